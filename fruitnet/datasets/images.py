@@ -1,0 +1,105 @@
+"""A folder of pictures, with one subfolder for each class."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from .dataset import Dataset
+
+SPLITS = {"train", "training", "test", "val", "valid", "validation"}
+
+
+def image_folder(
+    path: str | os.PathLike[str],
+    *,
+    classes: Iterable[object] | None = None,
+    size: int | tuple[int, int] | None = None,
+    channels: int | None = None,
+    max_bytes: int = 4 * 10**9,
+) -> Dataset:
+    """Read the pictures in `path/CLASS/` as uint8 (N, H, W, C), in order of class and file name.
+
+    classes: the folder names, in label order; by default all of them, sorted. Give a test folder
+        the training set's classes, and its labels agree even if it lacks a class.
+    size: a side or (height, width) to stretch each picture to; by default the commonest size.
+    channels: 1 for grey or 3 for colour; by default 1 only if every file is a grey one.
+    max_bytes: a larger result is refused before any picture is decoded.
+
+    Pictures are turned upright as their EXIF data says, and transparent parts become white.
+    Hidden entries and files that are not pictures are skipped.
+    """
+    from . import pictures
+
+    if channels not in (None, 1, 3):
+        raise ValueError(f"channels must be 1 (grey) or 3 (colour), not {channels!r}")
+    shape = None if size is None else _height_and_width(size)
+    files, labels, names = _list(Path(path).expanduser(), classes, pictures.SUFFIXES)
+    if shape is None or channels is None:
+        shapes = Counter(map(pictures.shape, files))
+        shape = shape or min(shapes, key=lambda s: (-shapes[s], s[0] * s[1]))[:2]
+        channels = channels or max(s[2] for s in shapes)
+    if (needed := len(files) * shape[0] * shape[1] * channels) > max_bytes:
+        raise ValueError(
+            f"{len(files):,} pictures of {shape[0]}×{shape[1]} in {path} need {needed:,} bytes, "
+            f"above the limit of {max_bytes:,}; shrink them, as with size=64, or raise max_bytes"
+        )
+    x = np.empty((len(files), *shape, channels), np.uint8)
+
+    def fill(row: int) -> None:
+        x[row] = pictures.read(files[row], *x.shape[1:])
+
+    # Threads speed up large pictures. On small ones they only compete for the interpreter.
+    large = np.mean([os.path.getsize(file) for file in files[:: len(files) // 20 + 1]]) > 10_000
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        list((pool.map if large else map)(fill, range(len(files))))
+    return Dataset(x, np.array(labels), names)
+
+
+def _height_and_width(size: int | tuple[int, int]) -> tuple[int, int]:
+    sides = np.asarray(size)
+    if sides.shape not in ((), (2,)) or sides.dtype.kind not in "iu" or (sides < 1).any():
+        raise ValueError(f"size must be a positive integer or (height, width), not {size!r}")
+    height, width = np.broadcast_to(sides, 2).tolist()
+    return height, width
+
+
+def _list(
+    root: Path, classes: Iterable[object] | None, suffixes: tuple[str, ...]
+) -> tuple[list[str], list[int], list[str]]:
+    """Every picture's path and label, and the names of the classes."""
+    if not root.is_dir():
+        raise FileNotFoundError(f"{root} is not a folder; image_folder reads FOLDER/CLASS/PICTURE")
+    found = {e.name: list(_walk(e.path, suffixes)) for e in _visible(root) if e.is_dir()}
+    names = list(found) if classes is None else [str(name) for name in classes]
+    if len(set(names)) < len(names):
+        raise ValueError(f"classes must not repeat a name, but they are {names}")
+    if not any(found.values()):
+        raise ValueError(f"{root} has no pictures in subfolders; make one subfolder for each class")
+    if classes is None and {name.lower() for name in found} <= SPLITS:
+        raise ValueError(f"{root} holds splits, not classes; read one, such as {root / names[-1]}")
+    for name, files in found.items():
+        if files and name not in names:
+            raise ValueError(f"{root / name} is not one of the classes {names}; rename or move it")
+        if not files and classes is None:
+            raise ValueError(f"{root / name} has no pictures; add some, or remove the folder")
+    files = [file for name in names for file in found.get(name, ())]
+    labels = [label for label, name in enumerate(names) for _ in found.get(name, ())]
+    return files, labels, names
+
+
+def _walk(folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+    for entry in _visible(folder):
+        if entry.is_dir():
+            yield from _walk(entry.path, suffixes)
+        elif entry.name.lower().endswith(suffixes):
+            yield entry.path
+
+
+def _visible(folder: str | Path) -> list[os.DirEntry[str]]:
+    hidden = (".", "__MACOSX", "__pycache__")
+    entries = (entry for entry in os.scandir(folder) if not entry.name.startswith(hidden))
+    return sorted(entries, key=lambda entry: entry.name)
