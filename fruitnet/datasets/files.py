@@ -1,6 +1,10 @@
 """Finding a data set's files: in `$FRUITNET_DATA`, else in the user's cache, else by download."""
 
+import csv
+import hashlib
 import os
+import tarfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +25,11 @@ class Source:
     mirrors: Sequence[str]
     hashes: dict[str, str]
 
+    def local(self) -> Path | None:
+        """The user's own folder for this data set, which is only ever read."""
+        root = os.environ.get("FRUITNET_DATA")
+        return Path(root).expanduser() / self.name if root else None
+
     def cache(self) -> Path:
         """The folder that downloads go to."""
         import pooch
@@ -29,8 +38,8 @@ class Source:
 
     def folders(self) -> Iterator[Path]:
         """The folders to look in, first choice first."""
-        if root := os.environ.get("FRUITNET_DATA"):
-            yield Path(root).expanduser() / self.name
+        if local := self.local():
+            yield local
         yield self.cache()
 
     def find(self, *names: str) -> Path | None:
@@ -47,13 +56,11 @@ class Source:
         import pooch
 
         downloader = pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=2**16)
-        failures = []
+        sha256, cache, failures = self.hashes[file], self.cache(), []
         for mirror in self.mirrors:
             try:
-                url = mirror + file
-                return Path(
-                    pooch.retrieve(url, self.hashes[file], file, self.cache(), None, downloader)
-                )
+                pooch.retrieve(mirror + file, sha256, file, cache, downloader=downloader)
+                return cache / file
             except (OSError, ValueError) as error:
                 failures.append(f"{mirror} ({_reason(error)})")
         missing = [f for f in self.hashes if not self.find(f, f.removesuffix(".gz"))]
@@ -75,17 +82,20 @@ def _reason(error: Exception) -> str:
     return "sent a file with the wrong checksum" if isinstance(error, ValueError) else str(error)
 
 
+def check_content(content: bytes, sha256: str | None) -> None:
+    """Refuse content that lacks this hash, if there is one to go by."""
+    if sha256 and hashlib.sha256(content).hexdigest() != sha256:
+        raise ValueError("its content differs from the published data")
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turn a failure to decode `path` into an error that names the file and the fix."""
-    import tarfile
-    import zlib
-
     try:
         yield
     except PermissionError:
         raise
-    except (OSError, ValueError, EOFError, zlib.error, tarfile.TarError) as error:
+    except (OSError, ValueError, EOFError, csv.Error, zlib.error, tarfile.TarError) as error:
         raise ValueError(
             f"{path} is damaged or is not the right file: {error}. "
             "Replace it with a good copy, or delete it to have it downloaded again."

@@ -1,12 +1,13 @@
 """The fruit tables: the size and mean colour of photographs of apples, bananas and grapes."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
 
 from ..resources import shipped
 from .dataset import Dataset
-from .files import Source, reading
+from .files import Source, check_content, reading
 
 FRUIT = Source(
     "fruit",
@@ -53,23 +54,27 @@ def fruit_files(simulated: bool = False) -> list[Path]:
 def _tables(simulated: bool) -> dict[Path, np.ndarray]:
     folder = shipped("data") / "fruit-simulated"
     paths = [folder / file if simulated else FRUIT.fetch(file) for file in ROWS]
-    return {path: _read(path) for path in paths}
+    # A download must still be exact. A user's copy may have been saved again by an editor.
+    trusted = (folder, FRUIT.local())
+    return {p: _read(p, None if p.parent in trusted else FRUIT.hashes[p.name]) for p in paths}
 
 
-def _read(path: Path) -> np.ndarray:
+def _read(path: Path, sha256: str | None) -> np.ndarray:
     """A table's red and blue columns."""
     with reading(path):
-        header, _, body = path.read_text("utf-8-sig").strip().partition("\n")
-        names = header.lower().split()
+        check_content(path.read_bytes(), sha256)
+        lines = csv.reader(path.read_text("utf-8-sig").splitlines(), delimiter="\t")
+        header, *rows = [row for row in lines if "".join(row).strip()] or [[]]
+        names = [name.strip().lower() for name in header]
         if not {"red", "blue"} <= set(names):
-            raise ValueError("its first line should name the columns, with tabs between them")
-        rows = [line.split() for line in body.splitlines() if line.strip()]
+            raise ValueError("its first line should name columns red and blue, with tabs between")
         if len(rows) != ROWS[path.name]:
             raise ValueError(f"it has {len(rows)} rows instead of {ROWS[path.name]}")
+        red, blue = names.index("red"), names.index("blue")
         for number, row in enumerate(rows, 1):
             if len(row) != len(names):
                 raise ValueError(f"row {number} has {len(row)} values instead of {len(names)}")
-        colours = np.array(rows)[:, [names.index("red"), names.index("blue")]].astype(np.float32)
+        colours = np.array([(float(row[red]), float(row[blue])) for row in rows], np.float32)
         if not (valid := ((colours >= 0) & (colours <= 1)).all(axis=1)).all():
             raise ValueError(f"row {valid.argmin() + 1} has a colour outside 0 to 1")
         return colours

@@ -1,14 +1,13 @@
 """MNIST and Fashion-MNIST, which share their file names and the IDX format."""
 
 import gzip
-import hashlib
 from pathlib import Path
 
 import numpy as np
 
 from ..resources import shipped
 from .dataset import Dataset, check_split
-from .files import Source, reading
+from .files import Source, check_content, reading
 
 FILES = {
     "train": ("train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz"),
@@ -95,7 +94,6 @@ def _read(path: Path, sha256: str | None = None) -> np.ndarray:
     """An IDX file: three bytes of type, the number of axes, each axis's length, then the values."""
     with reading(path):
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        if sha256 and hashlib.sha256(content).hexdigest() != sha256:
-            raise ValueError("its content differs from the published data")
+        check_content(content, sha256)
         shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
         return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape).copy()
