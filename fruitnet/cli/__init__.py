@@ -1,0 +1,40 @@
+"""The `fruitnet` command. Each subcommand imports what it needs only when it runs."""
+
+import io
+import sys
+
+import typer
+
+from .lesson import lesson
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(lesson)
+
+
+@app.callback(invoke_without_command=True)
+def overview(context: typer.Context) -> None:
+    """Julia's Flux for Python, on JAX. Start with: fruitnet lesson deep-learning"""
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and report any failure in one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+    try:
+        status = app(arguments, prog_name="fruitnet", standalone_mode=False)
+    except Exception as error:
+        print(f"fruitnet: error: {_one_line(error)}", file=sys.stderr)
+        status = getattr(error, "exit_code", 1)
+    sys.exit(status or 0)
+
+
+def _one_line(error: Exception) -> str:
+    if hasattr(error, "format_message"):  # a mistake on the command line
+        message = error.format_message()
+    elif isinstance(error, ValueError | OSError):
+        message = str(error)
+    else:
+        message = f"{type(error).__name__}: {error}"
+    return " ".join(" ".join([message, *getattr(error, "__notes__", ())]).split())

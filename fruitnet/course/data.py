@@ -1,0 +1,50 @@
+"""Data for lessons: the real data if it can be had, else the bundled data, and a word on which."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from ..datasets import Dataset, DataUnavailable, fruit_files, mnist
+
+VARIABLE = "FRUITNET_LESSON_DATA"
+T = TypeVar("T")
+
+
+def fruit_tables() -> tuple[list[Path], str]:
+    """The six fruit tables' paths, and a note for figure titles: "" or " (simulated data)"."""
+    paths, bundled = _choose(fruit_files, "the real fruit tables", "simulated fruit tables")
+    return paths, " (simulated data)" if bundled else ""
+
+
+def digits() -> tuple[Dataset, Dataset, str]:
+    """MNIST's training and test sets, and a note for figure titles: "" or " (MNIST sample)"."""
+    (train, test), bundled = _choose(
+        lambda sample: (mnist("train", sample), mnist("test", sample)),
+        "all of MNIST",
+        "the MNIST sample of 10,000 training and 1,000 test digits",
+    )
+    return train, test, " (MNIST sample)" if bundled else ""
+
+
+def check_choice(choice: str | None, name: str) -> None:
+    """Refuse a choice of data that is neither real, bundled nor left open."""
+    if choice and choice not in ("real", "bundled"):
+        raise ValueError(f"{name} must be 'real' or 'bundled', not {choice!r}")
+
+
+def _choose(load: Callable[[bool], T], real: str, bundled: str) -> tuple[T, bool]:
+    """Call `load(bundled)` as the user chose, say which data it is, and return both."""
+    check_choice(choice := os.environ.get(VARIABLE), VARIABLE)
+    if choice != "bundled":
+        try:
+            data = load(False)
+        except DataUnavailable as error:
+            if choice == "real":
+                raise
+            print(error)
+        else:
+            print(f"Using {real}.")
+            return data, False
+    print(f"Using {bundled}, bundled with fruitnet. Results differ from those on {real}.")
+    return load(True), True
