@@ -1,0 +1,121 @@
+"""The k-nearest-neighbour classifier."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ...storage.registry import savable
+from ..inputs import check_choice, encode_labels, learn_features, match_features
+from .distances import METRICS
+from .index import Index, Neighbours, check_k, private_copy
+from .voting import WEIGHTS, vote
+
+
+@savable
+class KNNClassifier(ClassifierMixin, BaseEstimator):
+    """Labels a sample by a vote among the k training samples nearest to it.
+
+    The neighbours are exactly those that float64 subtraction gives. Equal distances go to the
+    earlier row, and a tied vote to the class with the closest member.
+
+    Args:
+        k: How many neighbours vote.
+        metric: "l2", "l1", "linf", or "cosine" for one minus the cosine of the angle.
+        weights: "uniform", or "distance" to weigh each vote by 1 / distance.
+        algorithm: "brute", "vptree", or "auto" for the faster. All give the same answers.
+
+    >>> model = KNNClassifier(k=2).fit([[0], [3]], ["b", "a"])
+    >>> model.predict([[1], [2]]).tolist()
+    ['b', 'a']
+    """
+
+    sample_shape_: tuple[int, ...]
+
+    def __init__(
+        self, k: int = 5, metric: str = "l2", weights: str = "uniform", algorithm: str = "auto"
+    ) -> None:
+        self.k = k
+        self.metric = metric
+        self.weights = weights
+        self.algorithm = algorithm
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keep a copy of the samples, a table or a stack of images, and their labels."""
+        vars(self).pop("_index", None)  # a failed fit leaves the model unfitted, not half-changed
+        check_choice("weights", self.weights, WEIGHTS)
+        self._points = private_copy(learn_features(self, X))
+        self.classes_, self._codes = encode_labels(y, len(self._points))
+        check_k(self.k, len(self._points))
+        self._index = Index(self._points, self.metric, self.algorithm)
+        return self
+
+    def kneighbors(self, X: Any, k: int | None = None) -> Neighbours:
+        """Distances and training rows of each sample's k neighbours, nearest first.
+
+        >>> distances, rows = KNNClassifier(k=1).fit([[0], [30]], [0, 1]).kneighbors([[14]])
+        >>> distances.tolist(), rows.tolist()
+        ([[14.0]], [[0]])
+        """
+        queries = self._queries(X)
+        return self._index.search(queries, self.k if k is None else k)[0]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each sample's label."""
+        queries = self._queries(X)
+        return self.classes_[np.concatenate([winners for *_, winners, _ in self._votes(queries)])]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the vote, in the order of `classes_`.
+
+        The winner of a tied vote is raised by one rounding step, so `argmax` agrees with `predict`.
+        """
+        queries = self._queries(X)
+        result = np.zeros((len(queries), len(self.classes_)))
+        for part, labels, winners, shares in self._votes(queries):
+            won = labels == winners[:, None]
+            tied = ((shares == shares.max(axis=1, keepdims=True)) & ~won).any(axis=1, keepdims=True)
+            np.nextafter(shares, 1, out=shares, where=won & tied)
+            np.put_along_axis(result[part], labels, shares, axis=1)
+        return result
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The fraction of samples labelled correctly."""
+        predicted = self.predict(X)
+        classes, codes = encode_labels(y, len(predicted))
+        return float(np.average(predicted == classes[codes], weights=sample_weight))
+
+    def _queries(self, x: Any) -> np.ndarray:
+        """Check samples to classify, and catch up with any `set_params` since the fit."""
+        check_is_fitted(self)
+        check_choice("weights", self.weights, WEIGHTS)
+        if (METRICS[self._index.metric], self._index.algorithm) != (self.metric, self.algorithm):
+            self._index = Index(self._points, self.metric, self.algorithm)
+        return match_features(self, x)
+
+    def _votes(self, queries: np.ndarray) -> Iterator[tuple[slice, Any, Any, Any]]:
+        """For each chunk of queries: its place, its neighbours' classes, and `vote`'s results."""
+        for part, found in self._index.chunks(queries, self.k):
+            labels = self._codes[found.rows]
+            yield part, labels, *vote(found.distances, labels, self.weights)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_index")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The settings and the training data. The index is rebuilt, so no file can corrupt it."""
+        state: dict[str, Any] = {"settings": self.get_params()}
+        if self.__sklearn_is_fitted__():
+            state["points"] = self._points.reshape(-1, *self.sample_shape_)
+            state["labels"] = self.classes_[self._codes]
+            state["feature_names"] = list(getattr(self, "feature_names_in_", []))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        KNNClassifier.__init__(self, **state["settings"])
+        if "points" in state:
+            points, names = state["points"], state["feature_names"]
+            self.fit(pd.DataFrame(points, columns=names) if names else points, state["labels"])

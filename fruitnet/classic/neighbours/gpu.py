@@ -1,0 +1,97 @@
+"""Screening on a GPU: it shortlists each query's best-scoring points, and the CPU measures them."""
+
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from .distances import L1, LINF, distance
+from .heap import Found, offer, sort_heaps
+from .kernels import blocks, kernel
+from .screen import Screen
+from .sketch import Sketch, limit
+
+SPARE = 32  # places on a shortlist beyond k, for near ties
+SLAB = 2**24  # features of the points on the device at once
+SCORES = 2**26  # scores on the device at once
+
+
+def present() -> bool:
+    """Whether JAX computes on a GPU. With no accelerator plug-in, JAX is not even imported."""
+    if find_spec("jax_plugins") is None:
+        return False
+    import jax
+
+    return jax.default_backend() == "gpu"
+
+
+@cache
+def _shortlister() -> Any:
+    import jax
+    import jax.numpy as jnp
+
+    def shortlist(metric: int, queries: Any, points: Any, length: int) -> Any:
+        if metric in (L1, LINF):
+            gaps = abs(queries[:, None] - points[None])
+            scores = gaps.sum(axis=2) if metric == L1 else gaps.max(axis=2)
+        else:  # a GPU's default product keeps three digits, which is less than `limit` assumes
+            scores = jnp.matmul(queries, points.T, precision="highest")
+        negated, rows = jax.lax.top_k(jnp.where(jnp.isnan(scores), jnp.inf, -scores), length)
+        return -negated, rows
+
+    return jax.jit(shortlist, static_argnames=("metric", "length"))
+
+
+class Shortlist:
+    """Searches on JAX's default device. A query with too many near ties goes to `screen`."""
+
+    def __init__(self, screen: Screen, centre: np.ndarray) -> None:
+        self.screen, self.sketch = screen, Sketch(screen.metric, centre)
+
+    def search(self, queries: np.ndarray, k: int) -> Found:
+        """The k nearest points to each float64 query."""
+        import jax
+
+        points, metric = self.screen.points, self.screen.metric
+        found, unsure = Found.nothing(len(queries), k), np.zeros(len(queries), bool)
+        sketches, margins = self.sketch.of_queries(queries)
+        for slab in blocks(len(points), SLAB // max(points.shape[1], 64)):
+            on_device = jax.device_put(self.sketch.of_points(points[slab]))
+            size = len(on_device)
+            for part in blocks(len(queries), SCORES // size):
+                scores, rows = _shortlister()(
+                    metric, sketches[part], on_device, min(k + SPARE, size)
+                )
+                listed = np.array(scores), np.array(rows, np.int64) + slab.start
+                asked = queries[part], margins[part], found.of(part), unsure[part]
+                _measure(metric, points, *listed, k + SPARE >= size, *asked)
+        sort_heaps(found)
+        if unsure.any():
+            for whole, redone in zip(found, self.screen.search(queries[unsure], k), strict=True):
+                whole[unsure] = redone
+        return found
+
+
+@kernel
+def _measure(
+    metric: int,
+    points: np.ndarray,
+    scores: np.ndarray,
+    rows: np.ndarray,
+    complete: bool,
+    queries: np.ndarray,
+    margins: np.ndarray,
+    found: Found,
+    unsure: np.ndarray,
+) -> None:
+    """Go down each shortlist until a score is over the limit. If none is, it was too short."""
+    for q in range(len(queries)):
+        for place in range(rows.shape[1]):
+            if scores[q, place] > limit(metric, margins[q], found.distances[q, 0]):
+                break
+            exact = distance(metric, points[rows[q, place]], queries[q])
+            offer(found.distances[q], found.rows[q], exact, rows[q, place])
+            found.counts[q] += 1
+        else:
+            unsure[q] |= not complete

@@ -1,0 +1,80 @@
+"""How the inner loops are compiled, and how they are spread over the cores."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .lanes import PANEL
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+# The kernels allocate nothing, so they can go without reference counts, which threads fight over.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES), PANEL)
+
+#: A function that only kernels call, and one that is also copied into each of its callers.
+helper: Any = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
+inline: Any = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    # numba would miss a change to a helper in another file, so the cache is named after them all.
+    function.__qualname__ += f"_{_VERSION:x}"
+    return numba.njit(cache=True, **_OPTIONS)(function)
+
+
+@intrinsic
+def stack(typing: Any, kind: Any) -> Any:
+    """Room for 64 numbers, until the calling kernel returns: enough for any walk by halves."""
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(kind.instance_type), size=64)
+
+    return numba.types.CPointer(kind.instance_type)(kind), emit
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Cut `range(count)` into slices of `size` items, or of one if `size` is smaller.
+
+    >>> blocks(5, 3)
+    [slice(0, 3, None), slice(3, 5, None)]
+    """
+    size = max(size, 1)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def shares(count: int, features: int) -> list[slice]:
+    """Cut `count` queries, each of which may read so many features, into tasks.
+
+    A task is over in a fraction of a second. Every core gets one, unless the work is trifling.
+    """
+    even = max(-(-count // THREADS), 2**22 // features)
+    return blocks(count, min(even, 2**31 // features, 2048))
+
+
+def in_parallel(task: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Run short tasks on every core. Ctrl-C drops those not yet begun, and no thread outlives it.
+
+    >>> in_parallel(abs, [-1, 2])
+    [1, 2]
+    """
+    if len(items) == 1:
+        return [task(items[0])]
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(task, items))

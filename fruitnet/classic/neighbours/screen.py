@@ -1,0 +1,131 @@
+"""Brute force: score the sketch of every point, and measure exactly those that might be near."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from .distances import L1, LINF, distance
+from .heap import Found, offer, sort_heaps
+from .kernels import blocks, in_parallel, inline, kernel, shares
+from .lanes import PANEL, larger, load_panel, multiply_add, not_above, panel_zeros
+from .sketch import Sketch, limit
+
+SLAB = 2**24  # features in the points that one task scans, so that Ctrl-C never waits long
+KEPT = 2**27  # bytes of sketches kept between searches; any more are made afresh
+FEW = 16  # queries that cannot repay sketching the points
+
+
+class Screen:
+    """Searches all the points, a slab at a time. With no sketch, it measures every pair."""
+
+    def __init__(self, points: np.ndarray, metric: int, sketch: Sketch | None = None) -> None:
+        self.points, self.metric, self.sketch = points, metric, sketch
+        self._slabs = blocks(len(points), SLAB // points.shape[1])
+        self._kept: dict[int, np.ndarray] = {}
+
+    def search(self, queries: np.ndarray, k: int) -> Found:
+        """The k nearest points to each float64 query."""
+        sketch = self.sketch
+        if sketch and len(queries) < FEW and 4 * sketch.width * len(self.points) > KEPT:
+            return Screen(self.points, self.metric).search(queries, k)
+        found = Found.nothing(len(queries), k)
+        parts = shares(len(queries), self.points[self._slabs[0]].size)
+        tasks = in_parallel(lambda part: self._task(queries[part], found.of(part)), parts)
+        for slab in self._slabs:
+            in_parallel(partial(self._scan_slab, slab, self._panels(slab)), tasks)
+        in_parallel(lambda part: sort_heaps(found.of(part)), parts)
+        return found
+
+    def _task(self, queries: np.ndarray, found: Found) -> tuple[Any, ...]:
+        blank = np.zeros((len(queries), 0), np.float32), np.zeros((len(queries), 4))
+        sketches, margins = self.sketch.of_queries(queries) if self.sketch else blank
+        return queries, sketches, margins, np.empty(len(queries), np.float32), found
+
+    def _scan_slab(self, slab: slice, panels: np.ndarray, task: tuple[Any, ...]) -> None:
+        _scan(self.metric, self.points[: slab.stop], slab.start, panels, *task)
+
+    def _panels(self, slab: slice) -> np.ndarray:
+        """A slab's sketches, as (panels, width, PANEL): one point in each lane."""
+        points, sketch = self.points[slab], self.sketch
+        count = -(-len(points) // PANEL)
+        if sketch is None:
+            return np.zeros((count, 0, PANEL), np.float32)
+        if slab.start in self._kept:
+            return self._kept[slab.start]
+        panels = np.empty((count, sketch.width, PANEL), np.float32)
+
+        def fill(part: slice) -> None:
+            s = sketch.of_points(points[part.start * PANEL : part.stop * PANEL])
+            s = np.pad(s, ((0, -len(s) % PANEL), (0, 0))) if len(s) % PANEL else s
+            panels[part] = s.reshape(-1, PANEL, sketch.width).transpose(0, 2, 1)
+
+        in_parallel(fill, blocks(count, 2**20 // (PANEL * points.shape[1])))
+        if 4 * sketch.width * slab.stop <= KEPT:
+            self._kept[slab.start] = panels
+        return panels
+
+
+@inline
+def _step(metric: int, scores: Any, points: Any, query: float) -> Any:
+    if metric == L1:
+        return scores + abs(points - query)
+    if metric == LINF:
+        return larger(scores, abs(points - query))
+    return multiply_add(points, query, scores)
+
+
+@inline
+def _passing(metric: int, panel: Any, sketches: Any, limits: Any, first: int) -> Any:
+    """Score a panel against four queries, in registers. Gives a bit for each pair that passes."""
+    last = len(limits) - 1
+    q0, q1, q2, q3 = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    s0 = s1 = s2 = s3 = panel_zeros()
+    for feature in range(np.uint64(len(panel))):
+        points = load_panel(panel[feature], 0)
+        s0 = _step(metric, s0, points, sketches[q0, feature])
+        s1 = _step(metric, s1, points, sketches[q1, feature])
+        s2 = _step(metric, s2, points, sketches[q2, feature])
+        s3 = _step(metric, s3, points, sketches[q3, feature])
+    return (
+        not_above(s0, limits[q0]),
+        not_above(s1, limits[q1]),
+        not_above(s2, limits[q2]),
+        not_above(s3, limits[q3]),
+    )
+
+
+@kernel
+def _scan(
+    metric: int,
+    points: np.ndarray,
+    start: int,
+    panels: np.ndarray,
+    queries: np.ndarray,
+    sketches: np.ndarray,
+    margins: np.ndarray,
+    limits: np.ndarray,
+    found: Found,
+) -> None:
+    """Offer `points[start:]` to each query's heap, tightening its limit as the heap improves."""
+    distances, rows, counts = found
+    for q in range(len(queries)):
+        limits[q] = limit(metric, margins[q], distances[q, 0])
+    for turn in range(len(panels)):
+        # A large prime stride shuffles the panels: in sorted data each would beat the one before.
+        p = turn * 2_654_435_761 % len(panels)
+        for first in range(0, len(queries), 4):
+            passing = _passing(metric, panels[p], sketches, limits, first)
+            if not passing[0] | passing[1] | passing[2] | passing[3]:
+                continue
+            for q in range(first, min(first + 4, len(queries))):
+                bits = passing[q - first]
+                while bits:
+                    row = start + p * PANEL + trailing_zeros(bits)
+                    bits &= bits - 1
+                    if row < len(points):
+                        exact = distance(metric, points[row], queries[q])
+                        offer(distances[q], rows[q], exact, row)
+                        counts[q] += 1
+                limits[q] = limit(metric, margins[q], distances[q, 0])
