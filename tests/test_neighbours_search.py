@@ -72,16 +72,18 @@ def as_if_large(monkeypatch):
     """Send small inputs down the paths of large ones: many slabs, chunks and tasks."""
     monkeypatch.setattr(index, "SMALL", 0)
     monkeypatch.setattr(index, "CHUNK", 5000)
+    monkeypatch.setattr(plan, "SETUP", 0)
     monkeypatch.setattr(plan, "TRIAL", -np.inf)
     monkeypatch.setattr(screen, "SLAB", 10_000)
     monkeypatch.setattr(screen, "KEPT", 20_000)
     monkeypatch.setattr(tree, "TASK", 2000)
+    monkeypatch.setattr(tree, "CACHED", 50)
 
 
 @every_metric
 @every_algorithm
 def test_every_algorithm_is_exact(metric, algorithm, as_if_large):
-    for seed in range(68):
+    for seed in range(136):
         x, queries, k = awkward_case(seed)
         model = KNNClassifier(k, metric, algorithm=algorithm).fit(x, np.zeros(len(x)))
         assert_exact(model.kneighbors(queries), x, queries, metric, k)
@@ -97,9 +99,9 @@ def test_every_sketch_is_exact(metric):
         centre = prepared(code, points).mean(axis=0)
         rows = prepared(code, points) - centre
         rows = (rows / (abs(rows).max() or 1)).astype(np.float32)
-        for axes in None, *learn_axes(code, rows, [min(4, *x.shape)]):
-            method = screen.Screen(points, code, Sketch(code, centre, axes))
-            found = method.search(queries.astype(np.float64), k)
+        (axes,) = learn_axes(code, rows, [min(4, *x.shape)])
+        for sketch in None, Sketch(code, centre), Sketch(code, centre, axes):
+            found = screen.Screen(points, code, sketch).search(queries.astype(np.float64), k)
             assert_exact(found, x, queries, metric, k, public=False)
 
 
@@ -108,6 +110,7 @@ def test_the_gpu_path_is_exact_on_any_device(metric, monkeypatch):
     monkeypatch.setattr(gpu, "present", lambda: True)
     monkeypatch.setattr(gpu, "SLAB", 100 * 64)
     monkeypatch.setattr(plan, "HEAVY", 0)
+    monkeypatch.setattr(plan, "SETUP", 0)
     rng = np.random.default_rng(0)
     normal = rng.normal(size=(220, 9))
     apart = normal + rng.choice([-1e5, 1e5], size=(220, 1))
@@ -130,6 +133,12 @@ def test_the_gpu_product_asks_for_full_precision():
 def test_long_rows_are_summed_in_numpys_order(metric):
     x = np.random.default_rng(0).normal(size=(9, 5003))
     assert_exact(VPTree(x, metric).query(x, 9), x, x, metric, 9)
+
+
+@pytest.mark.parametrize("width", [2**15, 2**16])
+def test_long_rows_of_bytes_do_not_overflow(width, as_if_large):
+    x = np.uint8([[0] * width, [255] * width])
+    assert_exact(VPTree(x).query(x, 2), x, x, "l2", 2)
 
 
 @every_algorithm
@@ -172,6 +181,13 @@ def test_the_tree_prunes_in_few_dimensions_only(metric):
         points.query(rng.normal(size=(50, features)))
         assert points.distances_computed.shape == (50,)
         assert least <= points.distances_computed.mean() <= most
+
+
+def test_a_tree_too_big_to_copy_reads_the_points_in_place():
+    x = np.random.default_rng(0).normal(size=(300, 4))
+    method = tree.Tree(x, 0)
+    method.points, method.packed = x, False
+    assert_exact(method.search(x[:30], 3), x, x[:30], "l2", 3)
 
 
 def test_the_tree_refuses_what_is_not_a_metric_or_too_many_neighbours():

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from ...storage.registry import savable
 from ..inputs import check_choice, encode_labels, learn_features, match_features
 from .distances import METRICS
-from .index import Index, Neighbours, check_k, private_copy
+from .index import Index, Neighbours, as_points, check_k
 from .voting import WEIGHTS, vote
 
 
@@ -45,9 +45,9 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep a copy of the samples, a table or a stack of images, and their labels."""
-        vars(self).pop("_index", None)  # a failed fit leaves the model unfitted, not half-changed
+        self.__dict__.pop("_index", None)  # a failed fit leaves no half-changed model
         check_choice("weights", self.weights, WEIGHTS)
-        self._points = private_copy(learn_features(self, X))
+        self._points = as_points(learn_features(self, X))
         self.classes_, self._codes = encode_labels(y, len(self._points))
         check_k(self.k, len(self._points))
         self._index = Index(self._points, self.metric, self.algorithm)

@@ -20,6 +20,11 @@ L2, L1, LINF, COSINE, _LENGTH = np.arange(5)
 TINY = 1e-150
 
 
+def as_queries(x: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A copy of `x` for the kernels: bytes if it meets bytes, and otherwise float64."""
+    return x.astype(np.uint8 if x.dtype == points.dtype == np.uint8 else np.float64, order="C")
+
+
 def prepared(metric: int, x: np.ndarray) -> np.ndarray:
     """Rows as the metric compares them: unit vectors for cosine, otherwise unchanged.
 
@@ -98,6 +103,24 @@ def _largest_gap(a: Any, b: Any) -> float:
 
 
 @helper
+def _between_bytes(metric: int, a: Any, b: Any) -> float:
+    """Whole numbers add up exactly in any order, so int32 gives float64's result, sooner."""
+    total = np.int32(0)
+    if metric == L2:
+        for i in range(len(a)):
+            total = np.int32(total + (np.int32(a[i]) - np.int32(b[i])) ** 2)
+        return math.sqrt(total)
+    if metric == L1:
+        for i in range(len(a)):
+            total = np.int32(total + abs(np.int32(np.int32(a[i]) - np.int32(b[i]))))
+        return float(total)
+    gap = np.uint8(0)
+    for i in range(len(a)):
+        gap = max(gap, np.uint8(max(a[i], b[i]) - min(a[i], b[i])))
+    return float(gap)
+
+
+@helper
 def _length(a: Any) -> float:
     return math.sqrt(_sum(_LENGTH, a, a, (1.0, 1.0)))
 
@@ -114,6 +137,9 @@ def _chord(a: Any, b: Any) -> float:
 @inline
 def distance(metric: int, a: np.ndarray, b: np.ndarray) -> float:
     """The distance between two contiguous rows of bytes, float32 or float64."""
+    both_bytes = isinstance(a[0], np.uint8) and isinstance(b[0], np.uint8)
+    if both_bytes and metric != COSINE and len(a) <= 2**15:  # longer rows could overflow int32
+        return _between_bytes(metric, a, b)
     if metric == L2:
         return math.sqrt(_sum(L2, a, b, (1.0, 1.0)))
     if metric == L1:

@@ -50,7 +50,7 @@ class Shortlist:
         self.screen, self.sketch = screen, Sketch(screen.metric, centre)
 
     def search(self, queries: np.ndarray, k: int) -> Found:
-        """The k nearest points to each float64 query."""
+        """The k nearest points to each query."""
         import jax
 
         points, metric = self.screen.points, self.screen.metric

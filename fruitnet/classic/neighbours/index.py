@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..inputs import check_choice, check_count
-from .distances import COSINE, METRICS
+from .distances import COSINE, METRICS, as_queries
 from .heap import Found
 from .kernels import blocks
 from .plan import Method, choose
@@ -24,15 +24,16 @@ class Neighbours(NamedTuple):
     indices: np.ndarray
 
 
-def private_copy(x: np.ndarray) -> np.ndarray:
-    """A copy of checked samples in the first of uint8, float32 and float64 that holds them.
+def as_points(x: np.ndarray, copy: bool = True) -> np.ndarray:
+    """Checked samples in the first of uint8, float32 and float64 that holds them.
 
-    >>> private_copy(np.array([[0, 255]])).dtype
+    >>> as_points(np.array([[0, 255]])).dtype
     dtype('uint8')
     """
     if x.dtype.kind != "f" and x.min() >= 0 and x.max() <= 255:
-        return x.astype(np.uint8, order="C")
-    return x.astype(np.float32 if np.can_cast(x.dtype, np.float32) else np.float64, order="C")
+        return x.astype(np.uint8, order="C", copy=copy)
+    dtype = np.float32 if np.can_cast(x.dtype, np.float32) else np.float64
+    return x.astype(dtype, order="C", copy=copy)
 
 
 def check_k(k: int, count: int) -> None:
@@ -46,7 +47,7 @@ def check_k(k: int, count: int) -> None:
 
 
 class Index:
-    """Finds neighbours among `points`, which come from `private_copy`."""
+    """Finds neighbours among `points`, which come from `as_points`."""
 
     def __init__(self, points: np.ndarray, metric: str, algorithm: str) -> None:
         check_choice("metric", metric, METRICS)
@@ -65,7 +66,7 @@ class Index:
         k = int(k)
         method = self._plan(queries, k)
         for part in blocks(len(queries), CHUNK // (queries.shape[1] + 6 * k + 8)):
-            found = method.search(queries[part].astype(np.float64, order="C"), k)
+            found = method.search(as_queries(queries[part], self.points), k)
             if self.metric == COSINE:
                 found.distances[:] = found.distances**2 / 2
             yield part, found

@@ -8,9 +8,8 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from .lanes import PANEL
+from .lanes import PANEL, intrinsic
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,12 +23,13 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
+_PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES), PANEL)
 
 #: A function that only kernels call, and one that is also copied into each of its callers.
-helper: Any = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
-inline: Any = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+helper: Any = numba.njit(**_PRIVATE)
+inline: Any = numba.njit(forceinline=True, **_PRIVATE)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -64,7 +64,7 @@ def shares(count: int, features: int) -> list[slice]:
 
     A task is over in a fraction of a second. Every core gets one, unless the work is trifling.
     """
-    even = max(-(-count // THREADS), 2**22 // features)
+    even = max(-(-count // THREADS), 2**25 // features)
     return blocks(count, min(even, 2**31 // features, 2048))
 
 

@@ -9,12 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 #: How many float32 lanes fit four times over in half of the registers.
 PANEL = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+
+#: Untyped, because callers leave out the first argument, which numba supplies.
+intrinsic: Any = extending.intrinsic
 
 _INT = ir.IntType(32)
 
@@ -119,6 +122,12 @@ def _zeros(lanes: Lanes) -> Any:
 
 load_eight, eight_zeros = _loader(Lanes(types.float64, 8)), _zeros(Lanes(types.float64, 8))
 load_panel, panel_zeros = _loader(Lanes(types.float32, PANEL)), _zeros(Lanes(types.float32, PANEL))
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return bits(bits), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
 
 
 @intrinsic

@@ -9,32 +9,33 @@ from typing import Protocol
 import numpy as np
 
 from . import gpu
-from .distances import L1, LINF, norms, prepared
+from .distances import L1, LINF, as_queries, norms, prepared
 from .heap import Found
-from .screen import FEW, Screen
+from .screen import Screen
 from .sketch import Sketch, learn_axes
 from .tree import LEAF, Tree
 
 WIDTHS = (8, 16, 32, 64, 96, 128, 192, 256)
-TRIAL = 2e7  # a job that costs less than this cannot repay a trial
-HEAVY = 1e9  # nor can one that costs less than this repay starting a GPU
+SETUP = 2e5  # the cost of sketching at all
+TRIAL = 2e7  # a job that costs less cannot repay a trial
+HEAVY = 1e9  # a job that costs less cannot repay starting a GPU
 
 
 class Method(Protocol):
     """A way to search."""
 
     def search(self, queries: np.ndarray, k: int) -> Found:
-        """The k nearest points to each float64 query."""
+        """The k nearest points to each query."""
 
 
 def choose(
     points: np.ndarray, metric: int, algorithm: str, queries: np.ndarray, count: int, k: int
 ) -> Method:
     """The method likely to be fastest for `count` queries like `queries`."""
-    if count < FEW:
-        return Screen(points, metric)
     size, features = points.shape
-    probes = _sample(queries, 16).astype(np.float64, order="C")
+    if count * size * (7 + 0.08 * features) < SETUP + size * (5 + 1.2 * features):
+        return Screen(points, metric)  # measuring every pair costs less than sketching the points
+    probes = as_queries(_sample(queries, 16), points)
     sketch, cost = _best_sketch(points, metric, probes, count, k)
     building = size * math.log2(1 + size / LEAF) * (12 + 0.15 * features)
     tree_may_win = algorithm == "auto" and cost > max(building, TRIAL)
@@ -66,7 +67,7 @@ def _best_sketch(
 
     options = [(Sketch(metric, centre), cost(features, newcomers))]
     widths = [width for width in WIDTHS if 2 * width <= min(rows.shape)]
-    if widths and options[0][1] > TRIAL + rows.size * widths[-1] * 0.2:
+    if widths and cost(features, 0) > TRIAL + 0.5 * rows.size * widths[-1]:
         rank = min(math.ceil(newcomers * len(rows) / size), len(rows))
         reach = Screen(sample, metric).search(probes, rank).distances[:, -1]
         scale = np.abs(rows - centre).max() or 1.0

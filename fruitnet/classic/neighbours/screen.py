@@ -4,17 +4,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .distances import L1, LINF, distance
 from .heap import Found, offer, sort_heaps
 from .kernels import blocks, in_parallel, inline, kernel, shares
-from .lanes import PANEL, larger, load_panel, multiply_add, not_above, panel_zeros
+from .lanes import PANEL, larger, load_panel, lowest_bit, multiply_add, not_above, panel_zeros
 from .sketch import Sketch, limit
 
 SLAB = 2**24  # features in the points that one task scans, so that Ctrl-C never waits long
 KEPT = 2**27  # bytes of sketches kept between searches; any more are made afresh
-FEW = 16  # queries that cannot repay sketching the points
+FEW = 16  # queries that cannot repay making sketches afresh
 
 
 class Screen:
@@ -22,16 +21,17 @@ class Screen:
 
     def __init__(self, points: np.ndarray, metric: int, sketch: Sketch | None = None) -> None:
         self.points, self.metric, self.sketch = points, metric, sketch
-        self._slabs = blocks(len(points), SLAB // points.shape[1])
+        self._row_work = points.shape[1] + 32  # meeting a point costs as much as 32 features
+        self._slabs = blocks(len(points), SLAB // self._row_work)
         self._kept: dict[int, np.ndarray] = {}
 
     def search(self, queries: np.ndarray, k: int) -> Found:
-        """The k nearest points to each float64 query."""
+        """The k nearest points to each query."""
         sketch = self.sketch
         if sketch and len(queries) < FEW and 4 * sketch.width * len(self.points) > KEPT:
             return Screen(self.points, self.metric).search(queries, k)
         found = Found.nothing(len(queries), k)
-        parts = shares(len(queries), self.points[self._slabs[0]].size)
+        parts = shares(len(queries), self._slabs[0].stop * self._row_work)
         tasks = in_parallel(lambda part: self._task(queries[part], found.of(part)), parts)
         for slab in self._slabs:
             in_parallel(partial(self._scan_slab, slab, self._panels(slab)), tasks)
@@ -77,8 +77,8 @@ def _step(metric: int, scores: Any, points: Any, query: float) -> Any:
 
 
 @inline
-def _passing(metric: int, panel: Any, sketches: Any, limits: Any, first: int) -> Any:
-    """Score a panel against four queries, in registers. Gives a bit for each pair that passes."""
+def _score(metric: int, panel: Any, sketches: Any, limits: Any, first: int) -> Any:
+    """Score a panel against four queries, in registers. Also says whether any pair passes."""
     last = len(limits) - 1
     q0, q1, q2, q3 = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
     s0 = s1 = s2 = s3 = panel_zeros()
@@ -88,12 +88,8 @@ def _passing(metric: int, panel: Any, sketches: Any, limits: Any, first: int) ->
         s1 = _step(metric, s1, points, sketches[q1, feature])
         s2 = _step(metric, s2, points, sketches[q2, feature])
         s3 = _step(metric, s3, points, sketches[q3, feature])
-    return (
-        not_above(s0, limits[q0]),
-        not_above(s1, limits[q1]),
-        not_above(s2, limits[q2]),
-        not_above(s3, limits[q3]),
-    )
+    passing = not_above(s0, limits[q0]) | not_above(s1, limits[q1])
+    return (s0, s1, s2, s3), passing | not_above(s2, limits[q2]) | not_above(s3, limits[q3])
 
 
 @kernel
@@ -116,16 +112,17 @@ def _scan(
         # A large prime stride shuffles the panels: in sorted data each would beat the one before.
         p = turn * 2_654_435_761 % len(panels)
         for first in range(0, len(queries), 4):
-            passing = _passing(metric, panels[p], sketches, limits, first)
-            if not passing[0] | passing[1] | passing[2] | passing[3]:
+            scores, any_pass = _score(metric, panels[p], sketches, limits, first)
+            if not any_pass:
                 continue
             for q in range(first, min(first + 4, len(queries))):
-                bits = passing[q - first]
-                while bits:
-                    row = start + p * PANEL + trailing_zeros(bits)
-                    bits &= bits - 1
-                    if row < len(points):
-                        exact = distance(metric, points[row], queries[q])
-                        offer(distances[q], rows[q], exact, row)
-                        counts[q] += 1
-                limits[q] = limit(metric, margins[q], distances[q, 0])
+                own = scores[q - first]
+                waiting = not_above(own, limits[q])  # a bit for each point of the panel
+                while waiting:
+                    row = start + p * PANEL + lowest_bit(waiting)
+                    if row >= len(points):
+                        break
+                    offer(distances[q], rows[q], distance(metric, points[row], queries[q]), row)
+                    counts[q] += 1
+                    limits[q] = limit(metric, margins[q], distances[q, 0])
+                    waiting &= (waiting - 1) & not_above(own, limits[q])

@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from ...randomness import generator
 from ..inputs import check_choice, check_count, encode_labels, read_samples
-from .index import Index, private_copy
+from .index import Index, as_points
 from .voting import WEIGHTS, vote
 
 
@@ -55,7 +55,8 @@ def find_best_k(
         folds = StratifiedKFold(folds, shuffle=True, random_state=seed)
 
     def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        index, correct = Index(private_copy(x[train]), metric, algorithm), np.zeros(len(choices))
+        index = Index(as_points(x[train], copy=False), metric, algorithm)
+        correct = np.zeros(len(choices))
         for part, found in index.chunks(x[test], choices[-1]):
             labels = codes[train[found.rows]]
             for place, k in enumerate(choices):

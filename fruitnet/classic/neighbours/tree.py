@@ -13,7 +13,8 @@ from .heap import Found, nearer, offer, sort_heaps
 from .kernels import helper, in_parallel, inline, kernel, shares, stack
 
 LEAF = 24  # the most points in a node that is not split
-TASK = 2**21  # features under a node that one task builds in full
+TASK = 2**18  # features under a node that one task builds in full
+CACHED = 2**16  # features that stay in the cache in any order
 
 
 class Tree:
@@ -40,17 +41,27 @@ class Tree:
         level = [(0, 0, len(points))]
         while level:
             level = [child for children in in_parallel(build, level) for child in children]
-        # Short rows are copied into the tree's order, which puts a leaf in a few cache lines.
-        self.packed = points[0].nbytes <= 128
+        # A copy in the tree's order is read faster. Only long rows in bulk go without one.
+        self.packed = points[0].nbytes <= 128 or points.nbytes <= 2**27
         self.points = points.take(self.order, axis=0) if self.packed else points
 
     def search(self, queries: np.ndarray, k: int) -> Found:
-        """The k nearest points to each float64 query."""
+        """The k nearest points to each query."""
+        if not self.packed or min(self.points.size, queries.size) < CACHED:
+            return self._search(queries, k)
+        # A tree of the queries puts near ones side by side, so they find their leaves in the cache.
+        order = Tree(queries, self.metric).order
+        found = self._search(queries.take(order, axis=0), k)
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return Found(*(array.take(places, axis=0) for array in found))
+
+    def _search(self, queries: np.ndarray, k: int) -> Found:
         found = Found.nothing(len(queries), k)
         tree = self.metric, self.points, self.packed, self.order, self.shells
 
         def run(part: slice) -> None:
-            _search(*tree, queries[part], found.of(part))
+            _walk(*tree, queries[part], found.of(part))
             sort_heaps(found.of(part))
 
         in_parallel(run, shares(len(queries), self.points.size))
@@ -138,7 +149,7 @@ def _floor(shell: np.ndarray, gap: float, error: float) -> float:
 
 
 @kernel
-def _search(
+def _walk(
     metric: int,
     points: np.ndarray,
     packed: bool,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..inputs import learn_features, match_features
-from .index import Index, Neighbours, private_copy
+from .index import Index, Neighbours, as_points
 
 
 class VPTree:
@@ -29,7 +29,7 @@ class VPTree:
     """
 
     def __init__(self, points: Any, metric: str = "l2") -> None:
-        self._index = Index(private_copy(learn_features(self, points)), metric, "vptree")
+        self._index = Index(as_points(learn_features(self, points)), metric, "vptree")
         self.distances_computed = np.zeros(0, np.int64)
 
     def query(self, x: Any, k: int = 1) -> Neighbours:
