@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING, Any
 if not {"XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"} & os.environ.keys():
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
-_SUBPACKAGES = ("datasets", "plots", "classic")
+_SUBPACKAGES = ("datasets", "plots", "classic", "course")
 _FLAT = (
     "randomness",
+    "modes",
     "nonlinearities",
     "losses",
     "initialisers",
     "labels",
     "batching",
+    "splitting",
     "layers",
     "optimisers",
     "training",
@@ -27,6 +29,7 @@ _FLAT = (
 
 if TYPE_CHECKING:
     from . import classic as classic
+    from . import course as course
     from . import datasets as datasets
     from . import plots as plots
     from .batching import *
@@ -34,9 +37,11 @@ if TYPE_CHECKING:
     from .labels import *
     from .layers import *
     from .losses import *
+    from .modes import *
     from .nonlinearities import *
     from .optimisers import *
     from .randomness import *
+    from .splitting import *
     from .storage import *
     from .training import *
 else:

@@ -1,5 +1,7 @@
 """The one source of chance behind initialisation, shuffling, splitting and dropout."""
 
+from typing import Any
+
 import numpy as np
 
 __all__ = ["seed"]
@@ -10,9 +12,28 @@ generator = np.random.default_rng()
 def seed(n: int) -> None:
     """Make initialisation, shuffling, dropout and augmentation reproducible.
 
-    >>> import fruitnet as fn
     >>> fn.seed(1); first = fn.glorot_uniform(2, 3)
     >>> fn.seed(1); bool((fn.glorot_uniform(2, 3) == first).all())
     True
     """
     generator.bit_generator.state = np.random.default_rng(n).bit_generator.state
+
+
+def draw_seeds(count: int) -> np.ndarray:
+    """A pair of 32-bit words for each of `count` steps: the same whether drawn singly or not."""
+    return generator.bit_generator.random_raw(count).view(np.uint32).reshape(count, 2)
+
+
+def state_of(source: Any) -> Any:
+    """The state of any of Python's or NumPy's generators, or of their `random` modules."""
+    if hasattr(source, "getstate"):
+        return source.getstate()
+    return source.get_state(False) if hasattr(source, "get_state") else source.bit_generator.state
+
+
+def rewind(source: Any, state: Any) -> None:
+    """Put back a state from `state_of`."""
+    if hasattr(source, "bit_generator"):
+        source.bit_generator.state = state
+    else:
+        (getattr(source, "setstate", None) or source.set_state)(state)

@@ -1,0 +1,17 @@
+"""Names that every doctest may use, and a fixed seed for every test."""
+
+import jax
+import jax.numpy as jnp
+import matplotlib
+import numpy as np
+import pytest
+
+import fruitnet as fn
+
+matplotlib.use("Agg")
+
+
+@pytest.fixture(autouse=True)
+def seeded(doctest_namespace):
+    doctest_namespace.update(fn=fn, np=np, jax=jax, jnp=jnp)
+    fn.seed(0)

@@ -1,0 +1,210 @@
+"""Layers made of other layers. Any function counts as a layer."""
+
+import operator
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ..arrays import ArrayLike, asarray
+from .base import Layer
+from .builtin import Function, activate, builtin, compiled
+
+
+@builtin
+class Named(Layer):
+    """The `layers` of a container whose layers have names: like a named tuple."""
+
+    def __init__(self, **layers: Function) -> None:
+        vars(self).update(layers)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(vars(self).values())
+
+    def __len__(self) -> int:
+        return len(vars(self))
+
+    def __getitem__(self, key: int | str) -> Any:
+        return vars(self)[key] if isinstance(key, str) else tuple(self)[key]
+
+
+class _Container(Layer):
+    """Layers that can be counted, and picked by position or by name."""
+
+    layers: Any
+
+    def _hold(self, layers: tuple[Function, ...], named: dict[str, Function]) -> None:
+        kind = type(self).__name__
+        if layers and named:
+            raise ValueError(f"Name all the layers of a {kind}, or none.")
+        if taken := named.keys() & {"layers", *vars(self)}:
+            raise ValueError(f"A layer of a {kind} cannot be named {taken.pop()!r}.")
+        for layer in layers or named.values():
+            if isinstance(layer, list | tuple):
+                raise TypeError(f"Pass the layers one by one: {kind}(*layers).")
+            if not callable(layer) or (isinstance(layer, type) and issubclass(layer, Layer)):
+                raise TypeError(f"A {kind} takes layers, such as Dense(2, 3), not {layer!r}.")
+        self.layers = Named(**named) if named else layers
+
+    def __len__(self) -> int:
+        return len(self.layers)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.layers)
+
+    def __getitem__(self, key: Any) -> Any:
+        names = list(vars(self.layers)) if isinstance(self.layers, Named) else []
+        if isinstance(key, slice):
+            part = object.__new__(type(self))
+            chosen = {name: self.layers[name] for name in names[key]}
+            vars(part).update(vars(self), layers=Named(**chosen) if names else self.layers[key])
+            return part
+        if isinstance(key, str) and key not in names:
+            raise KeyError(f"No layer is named {key!r}; the names are {names}.")
+        return self.layers[key]
+
+    def parts(self) -> list[tuple[str | None, Any]]:
+        if isinstance(self.layers, Named):
+            return list(vars(self.layers).items())
+        return [(None, layer) for layer in self.layers]
+
+
+def _arrays(x: Any) -> Any:
+    """Lists and tables of numbers as arrays, so that any layer can do arithmetic on them."""
+    if isinstance(x, tuple):
+        return tuple(map(_arrays, x))
+    try:
+        return asarray(x) if isinstance(x, list) or hasattr(x, "iloc") else x
+    except (TypeError, ValueError):
+        return x
+
+
+@builtin
+class Chain(_Container):
+    """Layers applied from left to right. A slice is a `Chain` that shares them.
+
+    >>> model = fn.Chain(fn.Dense(2, 4, fn.σ), fn.Dense(4, 3), fn.softmax)
+    >>> model
+    Chain(
+      Dense(2 => 4, σ),                     # 12 parameters
+      Dense(4 => 3),                        # 15 parameters
+      softmax,
+    )                   # Total: 4 arrays, 27 parameters, 108 bytes.
+    >>> model([0.5, 0.2]).shape, model[:1](np.ones((7, 2))).shape
+    ((3,), (7, 4))
+    """
+
+    def __init__(self, /, *layers: Function, **named: Function) -> None:
+        self._hold(layers, named)
+
+    @compiled
+    def __call__(self, x: Any, *more: Any) -> Any:
+        x = _arrays((x, *more) if more else x)
+        for layer in self.layers:
+            x = activate(layer, x)
+        return x
+
+
+def activations(chain: Chain, x: Any) -> tuple[Any, ...]:
+    """The output of each layer of `chain`.
+
+    >>> [y.shape for y in fn.activations(fn.Chain(fn.Dense(2, 4), fn.Dense(4, 3)), [1, 2])]
+    [(4,), (3,)]
+    """
+    outputs = [_arrays(x)]
+    for layer in chain:
+        outputs.append(activate(layer, outputs[-1]))
+    return tuple(outputs[1:])
+
+
+@builtin
+class Parallel(_Container):
+    """connection(f₁(x), …, fₙ(x)). Several inputs pair up with the layers, or share a single one.
+
+    >>> fn.Parallel(fn.vcat, fn.Dense(2, 3), fn.Dense(2, 4))([1, 2]).shape
+    (7,)
+    """
+
+    def __init__(self, connection: Function, /, *layers: Function, **named: Function) -> None:
+        self.connection = connection
+        self._hold(layers, named)
+        if not len(self):
+            raise ValueError("Parallel needs a connection and at least one layer.")
+
+    def __call__(self, *inputs: Any) -> Any:
+        xs = _arrays(inputs[0] if len(inputs) == 1 and isinstance(inputs[0], tuple) else inputs)
+        layers = tuple(self) * (len(xs) if len(self) == 1 else 1)
+        xs = xs * (len(layers) if len(xs) == 1 else 1)
+        if not xs or len(xs) != len(layers):
+            raise ValueError(f"Parallel with {len(self)} layers got {len(xs)} inputs.")
+        outputs = [layer(x) for layer, x in zip(layers, xs, strict=True)]
+        if any(self.connection is f for f in _PAIRWISE):  # Julia's + takes any number of terms
+            return reduce(self.connection, outputs)
+        return self.connection(*outputs)
+
+    def parts(self) -> list[tuple[str | None, Any]]:
+        return [(None, self.connection), *super().parts()]
+
+
+_PAIRWISE = (operator.add, operator.mul, jnp.add, jnp.multiply, jnp.maximum)
+
+
+@builtin
+class SkipConnection(Layer):
+    """connection(layer(x), x).
+
+    >>> import operator
+    >>> fn.SkipConnection(fn.relu, operator.add)([-1, 2]).tolist()
+    [-1.0, 4.0]
+    """
+
+    def __init__(self, layer: Function, connection: Function) -> None:
+        self.layers = layer
+        self.connection = connection
+
+    def __call__(self, x: Any) -> Any:
+        x = _arrays(x)
+        return self.connection(self.layers(x), x)
+
+    def parts(self) -> list[tuple[str | None, Any]]:
+        return [(None, self.layers), (None, self.connection)]
+
+
+@builtin
+class Maxout(_Container):
+    """The elementwise maximum of several layers' outputs. `Maxout(make, n)` calls `make` n times.
+
+    >>> len(fn.Maxout(lambda: fn.Dense(2, 3), 4))
+    4
+    """
+
+    def __init__(self, *layers: Any) -> None:
+        if len(layers) == 2 and isinstance(layers[1], int | np.integer):
+            layers = tuple(layers[0]() for _ in range(layers[1]))
+        if not layers:
+            raise ValueError("Maxout needs at least one layer.")
+        self._hold(layers, {})
+
+    def __call__(self, x: Any) -> Array:
+        x = _arrays(x)
+        return reduce(jnp.maximum, (layer(x) for layer in self))
+
+
+@builtin
+def vcat(*xs: ArrayLike) -> Array:
+    """Join arrays along the feature axis, the last, as Julia's `vcat` does in Flux's layout."""
+    return jnp.concatenate([asarray(x) for x in xs], -1)
+
+
+@builtin
+def flatten(x: ArrayLike) -> Array:
+    """Keep the first axis, which counts samples, and merge all the others.
+
+    >>> fn.flatten(np.zeros((5, 28, 28, 1))).shape
+    (5, 784)
+    """
+    x = asarray(x)
+    return jnp.reshape(x, (len(x), int(np.prod(x.shape[1:]))))

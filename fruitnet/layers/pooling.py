@@ -1,0 +1,100 @@
+"""Pooling: shrinking an image by taking the maximum or the mean of each window."""
+
+from functools import partial, reduce
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ..arrays import ArrayLike, real
+from .base import Layer
+from .builtin import Function, builtin, wrong_input
+from .printing import signature
+from .windows import Sizes, check_fits, padded, padding, per_axis, taps
+
+
+class _Pool(Layer):
+    def __init__(self, window: Sizes, pad: Any = 0, stride: int | Sizes | None = None) -> None:
+        if np.ndim(window) != 1:
+            raise ValueError(
+                f"The window is a tuple with a size per axis, such as {(window,) * 2}."
+            )
+        self.window = per_axis("window", window, len(window))
+        self.pad = padding(pad, self.window)
+        self.stride = per_axis("stride", window if stride is None else stride, len(window))
+
+    def _reduce(self, x: ArrayLike, combine: Function, outside: float) -> Array:
+        x = real(x)
+        check_fits(self, x, self.window, self.pad, None)
+        return _pool(x, combine, outside, self.window, self.pad, self.stride)
+
+    def summary(self) -> str:
+        return signature(self, self.window, pad=(self.pad, 0), stride=(self.stride, self.window))
+
+
+@partial(jax.jit, static_argnums=range(1, 6))
+def _pool(
+    x: Array, combine: Function, outside: float, window: Sizes, pad: Sizes, stride: Sizes
+) -> Array:
+    x = padded(x, pad, outside)
+    for axis, (size, step) in enumerate(zip(window, stride, strict=True), 1):
+        x = reduce(combine, taps(x, axis, size, step))
+    return x
+
+
+def _larger(a: Array, b: Array) -> Array:
+    """The maximum. Unlike `jnp.maximum`, it sends a tie's whole gradient to one side."""
+    return jnp.where((a >= b) | jnp.isnan(a), a, b)
+
+
+@builtin
+class MaxPool(_Pool):
+    """The maximum of each window. The stride defaults to the window, and padding is ignored.
+
+    >>> fn.MaxPool((2, 2))(np.zeros((1, 28, 28, 6))).shape
+    (1, 14, 14, 6)
+    """
+
+    def __call__(self, x: ArrayLike) -> Array:
+        return self._reduce(x, _larger, -np.inf)
+
+
+@builtin
+class MeanPool(_Pool):
+    """The mean of each window. The stride defaults to the window, and padding counts as zeros.
+
+    >>> fn.MeanPool((2,))([[[1], [2], [3], [4]]]).ravel().tolist()
+    [1.5, 3.5]
+    """
+
+    def __call__(self, x: ArrayLike) -> Array:
+        return self._reduce(x, jnp.add, 0.0) / float(np.prod(self.window))
+
+
+def _positions(layer: Layer, x: ArrayLike) -> tuple[Array, Sizes]:
+    """`x` as (samples, positions, channels), and the shape it has once pooled."""
+    x = real(x)
+    if x.ndim < 3:
+        raise wrong_input(layer, x, "(samples, spatial axes, channels)")
+    shape = (len(x), *[1] * (x.ndim - 2), x.shape[-1])
+    return jnp.reshape(x, (len(x), -1, x.shape[-1])), shape
+
+
+@builtin
+class GlobalMaxPool(Layer):
+    """Each channel's maximum over all positions: (N, H, W, C) becomes (N, 1, 1, C)."""
+
+    def __call__(self, x: ArrayLike) -> Array:
+        x, shape = _positions(self, x)
+        return jnp.take_along_axis(x, x.argmax(1, keepdims=True), 1).reshape(shape)
+
+
+@builtin
+class GlobalMeanPool(Layer):
+    """Each channel's mean over all positions: (N, H, W, C) becomes (N, 1, 1, C)."""
+
+    def __call__(self, x: ArrayLike) -> Array:
+        x, shape = _positions(self, x)
+        return x.mean(1).reshape(shape)

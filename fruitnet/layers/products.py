@@ -1,0 +1,54 @@
+"""The matrix product inside `Dense` and `Conv`, in float32 or in bfloat16."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from .base import set_everywhere
+
+
+def bfloat16(model: Any, on: bool = True) -> Any:
+    """Round the inputs of each `Dense` and convolution product to bfloat16, and return the model.
+
+    Weights, sums, gradients and optimiser state stay float32. Products keep about three digits,
+    and wide layers run faster on processors that have bfloat16 instructions.
+
+    >>> model = fn.bfloat16(fn.Dense(2, 3))
+    >>> model([1, 2]).dtype
+    dtype('float32')
+    """
+    set_everywhere(model, "bfloat16", on)
+    return model
+
+
+def product(x: Array, weight: Array, rounded: bool) -> Array:
+    """x·weightᵀ for a matrix x."""
+    if rounded:
+        return _rounded_product(x, weight)
+    # "highest" stops a GPU from quietly keeping only three digits. The transposes put the samples
+    # in the vector lanes, which narrow layers cannot fill; XLA cancels them between layers.
+    return jnp.matmul(weight, x.T, precision="highest").T
+
+
+def _rounded(a: Array, b: Array) -> Array:
+    return jnp.matmul(
+        a.astype(jnp.bfloat16), b.astype(jnp.bfloat16), preferred_element_type=jnp.float32
+    )
+
+
+@jax.custom_vjp
+def _rounded_product(x: Array, weight: Array) -> Array:
+    return _rounded(x, weight.T).astype(x.dtype)
+
+
+def _rounded_gradients(inputs: tuple[Array, Array], g: Array) -> tuple[Array, Array]:
+    x, weight = inputs
+    # XLA folds a bare transpose into the product, and has no bfloat16 kernel for that form.
+    # A row of padding makes it write the transpose out.
+    transposed = jnp.pad(g.astype(jnp.bfloat16).T, ((0, 1), (0, 0)))
+    return _rounded(g, weight).astype(x.dtype), _rounded(transposed, x)[:-1].astype(weight.dtype)
+
+
+_rounded_product.defvjp(lambda *inputs: (_rounded_product(*inputs), inputs), _rounded_gradients)

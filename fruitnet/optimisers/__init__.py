@@ -1,0 +1,14 @@
+"""Flux's update rules, and the state that they keep."""
+
+from .adam import AdaBelief, Adam, AdaMax, AdamW, AMSGrad, NAdam, OAdam, RAdam
+from .descent import AdaDelta, AdaGrad, Descent, Lion, Momentum, Nesterov, RMSProp, Rprop
+from .modifiers import AccumGrad, ClipGrad, ClipNorm, SignDecay, WeightDecay
+from .rule import MixedPrecision, OptimiserChain
+from .state import adjust, freeze, setup, thaw
+
+__all__ = [
+    "AMSGrad", "AccumGrad", "AdaBelief", "AdaDelta", "AdaGrad", "AdaMax", "Adam", "AdamW",
+    "ClipGrad", "ClipNorm", "Descent", "Lion", "MixedPrecision", "Momentum", "NAdam", "Nesterov",
+    "OAdam", "OptimiserChain", "RAdam", "RMSProp", "Rprop", "SignDecay", "WeightDecay", "adjust",
+    "freeze", "setup", "thaw",
+]  # fmt: skip

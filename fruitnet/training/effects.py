@@ -1,0 +1,218 @@
+"""Noticing, and undoing, what a loss does besides computing.
+
+Compiled code repeats a function's arithmetic and nothing else. Before tracing a loss, `Watch`
+notes the state of all that it can reach: random generators, globals, closures, lists and
+attributes. Whatever differs afterwards was a side effect.
+"""
+
+import random
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, redirect_stdout
+from functools import lru_cache, partial
+from itertools import islice
+from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+import jax
+import numpy as np
+from jax.core import Tracer
+
+from ..arrays import known
+from ..layers.graph import Node
+from ..randomness import generator, rewind, state_of
+
+_LIBRARIES = sys.stdlib_module_names | {
+    "fruitnet", "jax", "jaxlib", "matplotlib", "numpy", "optax", "pandas", "scipy", "sklearn",
+}  # fmt: skip
+_INERT = (int, float, str, type(None), np.ndarray, jax.Array)
+_MOST_OBJECTS, _MOST_ITEMS = 5000, 200  # the search stays cheap beside a loss's large data
+
+
+class Watch:
+    """The state, at this moment, of everything that code can reach from `roots`."""
+
+    def __init__(self, *roots: Any) -> None:
+        self.generators: list[Any] = [generator, np.random, random]
+        self._places: list[_Names | _Tail | _Cell] = []
+        self._names: set[str] = set()
+        self._found_iterator = False
+        queue, seen = list(roots), {id(generator)}
+        for thing in islice(queue, _MOST_OBJECTS):  # the queue grows as it is read
+            if id(thing) not in seen:
+                seen.add(id(thing))
+                queue += [part for part in self._inside(thing) if not isinstance(part, _INERT)]
+        self._before = [place.read() for place in self._places]
+        self._states = [state_of(source) for source in self.generators]
+
+    def _inside(self, thing: Any) -> Iterable[Any]:
+        if isinstance(thing, FunctionType):
+            if _is_library(thing.__module__):
+                return [*(thing.__closure__ or ())] if "<locals>" in thing.__qualname__ else []
+            names = _names_in(thing.__code__)
+            self._names |= names
+            defaults = (*(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values())
+            named = self._note(_Names(thing.__globals__, names))
+            return [*named, *(thing.__closure__ or ()), *defaults, vars(thing)]
+        if isinstance(thing, CellType):
+            return self._note(_Cell(thing))
+        if isinstance(thing, tuple):
+            return thing[:_MOST_ITEMS]
+        if isinstance(thing, list | deque):
+            return self._note(_Tail(thing))
+        if isinstance(thing, dict):
+            return self._note(_Names(thing)) if len(thing) < _MOST_OBJECTS else ()
+        if isinstance(thing, ModuleType):
+            mine = not _is_library(thing.__name__)
+            return self._note(_Names(vars(thing), frozenset(self._names))) if mine else ()
+        if isinstance(thing, np.random.Generator | np.random.RandomState | random.Random):
+            self.generators += [] if isinstance(thing, random.SystemRandom) else [thing]
+            return ()
+        if isinstance(thing, partial):
+            return [thing.func, thing.args, thing.keywords]
+        if isinstance(thing, type):
+            own = [cls for cls in thing.__mro__ if not _is_library(cls.__module__)]
+            return [v for cls in own for k, v in vars(cls).items() if k != "__init__"]
+        if isinstance(thing, Node | SimpleNamespace) or not _is_library(type(thing).__module__):
+            return [getattr(thing, "__dict__", None), type(thing)]
+        self._found_iterator |= isinstance(thing, Iterator)
+        if callable(thing) or isinstance(thing, staticmethod | classmethod):  # such as a method
+            return [getattr(thing, name, None) for name in ("__self__", "__func__")]
+        return ()
+
+    def _note(self, place: "_Names | _Tail | _Cell") -> Iterable[Any]:
+        self._places.append(place)
+        return islice(place.read().values(), _MOST_ITEMS)
+
+    @property
+    def may_advance_iterator(self) -> bool:
+        """Whether the code seems to call `next`, which can be neither seen nor undone."""
+        return self._found_iterator and "next" in self._names
+
+    def drew_random_numbers(self) -> bool:
+        """Whether any generator has moved."""
+        pairs = zip(self.generators, self._states, strict=True)
+        return not all(_same(state_of(source), state) for source, state in pairs)
+
+    def changes(self) -> Iterator[tuple[Any, dict[Any, Any], dict[Any, Any]]]:
+        """Each place that changed, with what it held before and what it holds now."""
+        for place, before in zip(self._places, self._before, strict=True):
+            now = place.read()
+            if len(now) != len(before) or any(before.get(k, self) is not now[k] for k in now):
+                yield place, before, now
+
+    def kept_placeholder(self) -> bool:
+        """Whether a traced value was stored somewhere."""
+        return any(_has_tracer(v) for _, _, now in self.changes() for v in now.values())
+
+    def undo(self) -> None:
+        """Put everything back."""
+        for place, before, _ in list(self.changes()):
+            place.write(before)
+        for source, state in zip(self.generators, self._states, strict=True):
+            rewind(source, state)
+
+    def unwrap_kept_values(self) -> None:
+        """Values stored while differentiating are still wrapped by JAX. Make them plain arrays."""
+        for place, before, now in list(self.changes()):
+            new = (k for k, v in now.items() if before.get(k) is not v and _has_tracer(v))
+            place.write(now | {k: jax.tree.map(_unwrapped, now[k]) for k in new})
+
+
+def _unwrapped(x: Any) -> Any:
+    return x if (value := known(x)) is None else value
+
+
+def _has_tracer(value: Any) -> bool:
+    return any(isinstance(leaf, Tracer) for leaf in jax.tree.leaves(value))
+
+
+def _same(a: Any, b: Any) -> bool:
+    if isinstance(a, dict):
+        return all(_same(a[key], b[key]) for key in a)
+    return a.tobytes() == b.tobytes() if isinstance(a, np.ndarray) else a == b
+
+
+def _is_library(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in _LIBRARIES
+
+
+@lru_cache(1024)
+def _names_in(code: CodeType) -> frozenset[str]:
+    inner = (_names_in(const) for const in code.co_consts if isinstance(const, CodeType))
+    return frozenset(code.co_names).union(*inner)
+
+
+class _Names:
+    """A dict, or only some of its names."""
+
+    def __init__(self, table: dict[Any, Any], names: frozenset[str] | None = None) -> None:
+        self.table, self.names = table, names
+
+    def read(self) -> dict[Any, Any]:
+        if self.names is None:
+            return dict(self.table)
+        return {name: self.table[name] for name in sorted(self.names & self.table.keys())}
+
+    def write(self, content: dict[Any, Any]) -> None:
+        for key in self.read().keys() - content.keys():
+            del self.table[key]
+        self.table.update(content)
+
+
+class _Tail:
+    """The end of a list, where it grows."""
+
+    def __init__(self, items: Any) -> None:
+        self.items, self.start = items, max(0, len(items) - _MOST_ITEMS)
+
+    def read(self) -> dict[Any, Any]:
+        return {i: self.items[i] for i in range(self.start, len(self.items))}
+
+    def write(self, content: dict[Any, Any]) -> None:
+        while len(self.items) > self.start:
+            self.items.pop()
+        self.items.extend(content.values())
+
+
+class _Cell:
+    """A variable of an enclosing function."""
+
+    def __init__(self, cell: CellType) -> None:
+        self.cell = cell
+
+    def read(self) -> dict[Any, Any]:
+        try:
+            return {0: self.cell.cell_contents}
+        except ValueError:  # not assigned yet
+            return {}
+
+    def write(self, content: dict[Any, Any]) -> None:
+        if content:
+            self.cell.cell_contents = content[0]
+        else:
+            del self.cell.cell_contents
+
+
+class Printed(BaseException):
+    """Ends a trace at its first `print`, before a placeholder is shown."""
+
+
+class _Tripwire:
+    def __init__(self) -> None:
+        self.stream, self.thread = sys.stdout, threading.get_ident()
+
+    def write(self, text: str) -> int:
+        if threading.get_ident() == self.thread:
+            raise Printed
+        return self.stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+def no_printing() -> AbstractContextManager[Any]:
+    """Within this, printing from the current thread raises `Printed`."""
+    return redirect_stdout(_Tripwire())

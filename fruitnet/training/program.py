@@ -1,0 +1,103 @@
+"""Many training steps as one compiled call."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .feeding import Block
+from .objective import NO_SEED, Objective, differentiate
+from .tracing import Trace, cached
+from .updating import Carry, Optimiser, all_finite, require_use
+
+Step = Callable[[Any, Carry, Any, Any], tuple[Carry, Any]]
+
+# A step that computes more numbers than this gains nothing from a loop on the CPU, and XLA's
+# convolutions are several times slower inside one. Python then launches each step.
+_LONG_STEP = 4_000_000
+
+
+class Program:
+    """Runs the steps `start` to `stop` of a block. `pace` is the seconds that a step last took."""
+
+    def __init__(self, step: Step, watched: tuple[int, ...], repeats: bool, looped: bool) -> None:
+        def step_at(constants: Any, carry: Carry, stack: Any, seeds: Any, i: Any) -> Any:
+            row = partial(jax.lax.dynamic_index_in_dim, index=i, keepdims=False)
+            return step(
+                constants, carry, row(seeds), stack if repeats else jax.tree.map(row, stack)
+            )
+
+        def loop(constants: Any, carry: Carry, stack: Any, seeds: Any, span: Any) -> Any:
+            def body(i: Any, so_far: Any) -> Any:
+                carry, loss = step_at(constants, so_far[0], stack, seeds, i)
+                return carry, jax.lax.dynamic_update_index_in_dim(so_far[1], loss, i, 0)
+
+            carry, losses = jax.lax.fori_loop(*span, body, (carry, jnp.zeros(len(seeds), "f")))
+            return carry, losses, all_finite(carry[0], watched)
+
+        self._loop = jax.jit(loop) if looped else None
+        self._step_at = jax.jit(step_at)
+        self._all_finite = jax.jit(partial(all_finite, among=watched))
+        self.pace = 0.01
+
+    def launch(
+        self, constants: Any, carry: Carry, stack: Any, seeds: Any, start: int, stop: int
+    ) -> Callable[[], tuple[Carry, np.ndarray] | None]:
+        """Start the steps. The result waits for them, and is None if a value is not finite."""
+        if self._loop:
+            span = np.array([start, stop], np.uint32)
+            carry, losses, finite = self._loop(constants, carry, stack, seeds, span)
+        else:
+            losses = [0.0] * start
+            for i in range(start, stop):
+                carry, loss = self._step_at(constants, carry, stack, seeds, np.uint32(i))
+                jax.block_until_ready(losses[-1:])  # keep one step queued, and no more
+                losses.append(loss)
+            finite = self._all_finite(carry[0])
+
+        def result() -> tuple[Carry, np.ndarray] | None:
+            values = np.asarray(losses)[start:stop]
+            return (carry, values) if finite and np.isfinite(values).all() else None
+
+        return result
+
+
+def prepare(
+    objective: Objective, optimiser: Optimiser, carry: Carry, block: Block
+) -> tuple[Program, Any] | str:
+    """The program for blocks like this one, with its constants; or why there can be none."""
+    example = jax.tree.map(
+        lambda a: jax.ShapeDtypeStruct(a.shape[not block.repeats :], a.dtype), block.stack
+    )
+    trace = objective.trace(carry[0], example, bound=False)
+    if isinstance(trace, str):
+        return trace
+    step: Step = partial(_step, trace.function, optimiser.apply, optimiser.wanted)
+    constants: Any = trace.captured, optimiser.rules
+    key: Any = trace.key, optimiser.plan
+    survey = trace.survey
+    if survey.custom or optimiser.shared:  # code that the loss's own trace does not show
+        whole = Trace(partial(step, constants), carry, NO_SEED, example)
+        step, constants, key = whole.function, whole.captured, whole.key
+    size = survey.size + sum(weight.size for weight in carry[0])
+    looped = jax.default_backend() != "cpu" or not (survey.convolves or size > _LONG_STEP)
+    settings = optimiser.wanted, block.repeats, looped
+    return cached((key, settings), lambda: Program(step, *settings)), constants
+
+
+def _step(
+    forward: Any, apply: Any, wanted: Any, constants: Any, carry: Carry, seed: Any, batch: Any
+) -> tuple[Carry, Any]:
+    (captured, rules), (weights, states) = constants, carry
+
+    def loss_at(weights: list[Any]) -> Any:
+        return forward(captured, weights, seed, batch)
+
+    loss, (_, changed), grads = differentiate(loss_at, weights, wanted)
+    require_use(grads, wanted)
+    weights = [jnp.asarray(changed.get(i, w), w.dtype) for i, w in enumerate(weights)]
+    carry = apply(rules, (weights, states), grads, value=loss, loss_at=lambda w: loss_at(w)[0])
+    return carry, loss.astype(jnp.float32)

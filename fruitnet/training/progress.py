@@ -1,0 +1,65 @@
+"""A progress bar for work that lasts over a second, in a terminal or a notebook."""
+
+import sys
+import time
+from typing import Any, Self
+
+
+class Progress:
+    """Shows nothing when standard error is piped, or until `delay` seconds have passed."""
+
+    delay = 1.0
+
+    def __init__(self, label: str, total: int | None, wanted: bool = True) -> None:
+        self.label, self.total = label, total
+        self.in_notebook = "ipykernel" in sys.modules
+        self.is_visible = wanted and (self.in_notebook or sys.stderr.isatty())
+        self.due = time.monotonic() + self.delay
+        self.bar: Any = None
+        self.output: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def show(self, done: int, note: str = "") -> None:
+        """Record how far the work is, and redraw at most ten times a second."""
+        self.latest = {"completed": done, "note": note}
+        if self.is_visible and time.monotonic() >= self.due:
+            self._draw()
+            self.due = time.monotonic() + 0.1
+
+    def _draw(self) -> None:
+        if self.bar is None:
+            self._open()
+        self.bar.update(self.bar.task_ids[0], **self.latest)
+        if self.output:
+            self.output.update(self.bar.get_renderable())
+        else:
+            self.bar.refresh()
+
+    def _open(self) -> None:
+        from rich import console, progress
+
+        self.bar = progress.Progress(
+            "{task.description}",
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            "{task.fields[note]}",
+            progress.TimeRemainingColumn(),
+            console=console.Console(stderr=True),
+            auto_refresh=False,
+            redirect_stdout=sys.stdout.isatty(),  # lines printed meanwhile go above the bar
+        )
+        self.bar.add_task(self.label, total=self.total, note="")
+        if self.in_notebook:
+            from IPython.display import display
+
+            self.output = display(self.bar.get_renderable(), display_id=True)
+        else:
+            self.bar.start()
+
+    def __exit__(self, *error: object) -> None:
+        if self.bar is not None:
+            self._draw()
+            if not self.in_notebook:
+                self.bar.stop()
