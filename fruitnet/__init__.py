@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if not {"XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"} & os.environ.keys():
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
-_SUBPACKAGES = ("datasets", "plots", "classic", "course")
+_SUBPACKAGES = ("datasets", "plots", "vision", "classic", "pipeline", "recipes", "course")
 _FLAT = (
     "randomness",
     "modes",

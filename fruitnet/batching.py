@@ -5,6 +5,7 @@ Data is an array or list with one sample per row, or a tuple or dict of those.
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -77,10 +78,10 @@ def batch(xs: Iterable[Any]) -> Any:
         if len(set(map(type, samples))) > 1 or len(set(map(len, samples))) > 1:
             raise ValueError("batch needs samples that all have the same fields.")
         if isinstance(first, tuple):
-            return like(first, map(batch, zip(*samples, strict=True)))
+            return like(first, (batch(map(itemgetter(i), samples)) for i in range(len(first))))
         if any(sample.keys() != first.keys() for sample in samples):
             raise ValueError("batch needs samples that all have the same keys.")
-        return {key: batch(sample[key] for sample in samples) for key in first}
+        return {key: batch(map(itemgetter(key), samples)) for key in first}
     if known(first) is not first:
         return jnp.stack(samples)
     try:

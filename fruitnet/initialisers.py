@@ -137,5 +137,5 @@ def identity_init(*shape: int, gain: float = 1, shift: int | tuple[int, ...] = 0
     """Weights that pass the input through, times `gain`, rolled by `shift`. A vector is zero."""
     weight = np.zeros(shape)
     if len(shape) > 1:
-        weight[tuple((k - 1) // 2 for k in shape[:-2])] = gain * np.eye(*shape[-2:])
+        weight[tuple((k - 1) // 2 for k in shape[:-2])] = gain * np.eye(shape[-2], shape[-1])
     return np.roll(weight, shift, tuple(range(np.size(shift))))

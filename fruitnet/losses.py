@@ -38,7 +38,11 @@ def _loss(formula: F) -> F:
     """Give a formula the checks that all losses share, and compile it."""
     name = formula.__name__
     per_class = "axis" in inspect.signature(formula).parameters
-    compiled = jax.jit(formula, static_argnames="axis" if per_class else ())
+
+    def plain(p: Array, y: Array, **options: Any) -> Array:
+        return formula(jnp.asarray(p), jnp.asarray(real(y)), **options)
+
+    compiled = jax.jit(plain, static_argnames="axis")
 
     @wraps(formula)
     def loss(p: ArrayLike, y: ArrayLike, **options: Any) -> Array:
@@ -54,7 +58,7 @@ def _loss(formula: F) -> F:
             result = compiled(p, y, **options)
             if (value := known(result)) is None or not np.isnan(value):
                 return result  # otherwise run as plain Python, where a failed check can raise
-        return formula(jnp.asarray(p), jnp.asarray(y), **options)
+        return plain(p, y, **options)
 
     return cast(F, loss)
 
@@ -71,7 +75,7 @@ def _same_shape(name: str, p: Array, y: Array, per_class: bool) -> tuple[Array, 
     elif 0 in (p.ndim, y.ndim) or len({(1,) * (rank - a.ndim) + a.shape for a in (p, y)}) == 1:
         if p.shape != y.shape:
             p, y = jnp.broadcast_arrays(p, y)
-        return p, real(y)
+        return p, y
     elif p.ndim == 2 and p.shape == y.shape[::-1] and 1 not in p.shape:
         fix = "Samples go in rows: transpose the target with y.T."
     elif p.size == y.size:

@@ -1,5 +1,7 @@
 """The one source of chance behind initialisation, shuffling, splitting and dropout."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,23 @@ def seed(n: int) -> None:
     True
     """
     generator.bit_generator.state = np.random.default_rng(n).bit_generator.state
+
+
+@contextmanager
+def seeded(n: int | None) -> Iterator[None]:
+    """Run some code from `seed(n)`, and leave the user's own stream of numbers where it was.
+
+    With None, the code simply draws from that stream.
+    """
+    if n is None:
+        yield
+        return
+    before = state_of(generator)
+    seed(n)
+    try:
+        yield
+    finally:
+        rewind(generator, before)
 
 
 def draw_seeds(count: int) -> np.ndarray:

@@ -101,7 +101,7 @@ def compiled(call: F) -> F:
     def __call__(self: Any, *inputs: Any) -> Any:
         if len(inputs) != 1 or isinstance(inputs[0], Tracer | tuple | dict) or istraining():
             return call(self, *inputs)
-        edits, run, arrays, last = getattr(self, "_compiled", (None,) * 4)
+        edits, run, arrays, last = getattr(self, "_compiled", (-1, None, [], []))
         if edits != Node.edits[0]:
             edits, run, graph = Node.edits[0], None, Graph(self)
             if all(map(_is_fixed, walk(self))):

@@ -13,7 +13,6 @@ from ..nonlinearities import identity
 from .base import Layer
 from .builtin import Function, activate, builtin, make_bias, parameter, read_arguments
 from .printing import signature
-from .products import product
 from .windows import Sizes, check_fits, padded, padding, pairs, per_axis, spans, taps
 
 
@@ -111,22 +110,34 @@ def _convolve(
     x = x.astype(weight.dtype)
     if flip:
         weight = jnp.flip(weight, tuple(range(rank)))
-    if groups == 1 and (bfloat16 or PATCH(x, weight)):
-        x = padded(x, pad, 0)
-        for axis in reversed(range(rank)):
-            x = jnp.concatenate(
-                taps(x, axis + 1, weight.shape[axis], stride[axis], dilation[axis]), -1
-            )
-        matrix = weight.reshape(x.shape[-1], -1)
-        y = product(x.reshape(-1, x.shape[-1]), matrix.T, bfloat16).reshape(*x.shape[:-1], -1)
+    if bfloat16:
+        x, weight = (jax.lax.reduce_precision(a, 8, 7) for a in (x, weight))
+    if groups == 1 and _is_narrow(x.shape[-2] + sum(pad[-2:]), *weight.shape[-3:]):
+        y = _banded(padded(x, pad, 0), weight, stride, dilation)
     else:
         image = (0, rank + 1, *range(1, rank + 1))
         axes = jax.lax.ConvDimensionNumbers(image, (rank + 1, rank, *range(rank)), image)
+        precision = "default" if bfloat16 else "highest"
         y = jax.lax.conv_general_dilated(
-            x, weight, stride, pairs(pad), None, dilation, axes, groups, precision="highest"
+            x, weight, stride, pairs(pad), None, dilation, axes, groups, precision=precision
         )
     return y if bias is None else y + bias
 
 
-def PATCH(x, w):
-    return False
+def _is_narrow(width: int, size: int, n_in: int, n_out: int) -> bool:
+    """Whether there are too few channels to fill a CPU's vector lanes, and few zeros in a band."""
+    return width * max(n_in, n_out) <= 256 and width <= 8 * size and jax.default_backend() == "cpu"
+
+
+def _banded(x: Array, weight: Array, stride: Sizes, dilation: Sizes) -> Array:
+    """Cross-correlation as one product: whole rows of pixels times shifted copies of the kernel."""
+    places = jnp.eye(x.shape[-2], dtype=x.dtype)
+    shifts = jnp.stack(taps(places, 1, weight.shape[-3], stride[-1], dilation[-1]))
+    band = jnp.einsum("kwv,...kio->...wivo", shifts, weight)  # w is an input column, v an output
+    rows = jax.lax.collapse(x, -2)
+    for axis in reversed(range(len(stride) - 1)):
+        rows = jnp.concatenate(
+            taps(rows, axis + 1, weight.shape[axis], stride[axis], dilation[axis]), -1
+        )
+    y = jax.lax.collapse(rows, 0, -1) @ band.reshape(rows.shape[-1], -1)
+    return y.reshape(*rows.shape[:-1], *band.shape[-2:])

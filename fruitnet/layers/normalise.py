@@ -95,6 +95,10 @@ class BatchNorm(Layer):
 
     buffers = ("mean", "variance")
     switches = ("active",)
+    bias: Any
+    scale: Any
+    mean: Any
+    variance: Any
 
     def __init__(
         self,
@@ -155,6 +159,9 @@ class LayerNorm(Layer):
     >>> fn.LayerNorm(2)([1, 3]).round(3).tolist()
     [-1.0, 1.0]
     """
+
+    scale: Any
+    bias: Any
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The matrix product inside `Dense` and `Conv`, in float32 or in bfloat16."""
+"""The matrix product inside `Dense`, in float32 or in bfloat16."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ def bfloat16(model: Any, on: bool = True) -> Any:
     """Round the inputs of each `Dense` and convolution product to bfloat16, and return the model.
 
     Weights, sums, gradients and optimiser state stay float32. Products keep about three digits,
-    and wide layers run faster on processors that have bfloat16 instructions.
+    and wide `Dense` layers run faster on processors that have bfloat16 instructions.
 
     >>> model = fn.bfloat16(fn.Dense(2, 3))
     >>> model([1, 2]).dtype

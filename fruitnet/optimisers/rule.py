@@ -88,7 +88,7 @@ def rule(cls: R) -> R:
         return list(values.values()), (tuple(values), flags)
 
     def unflatten(aux: tuple[Any, ...], numbers: Any) -> Any:
-        made = object.__new__(cls)
+        made: Any = object.__new__(cls)
         vars(made).update(zip(aux[0], numbers, strict=True), **dict(aux[1]))
         return made
 

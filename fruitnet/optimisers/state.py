@@ -33,7 +33,7 @@ class Shared:
 
     def pack(self, arrays: list[Any]) -> Any:
         """The trainable arrays as optax's tree."""
-        return self.shape.unflatten([arrays[i] for i in self.order])
+        return jax.tree.unflatten(self.shape, [arrays[i] for i in self.order])
 
     def unpack(self, tree: Any) -> list[Any]:
         """The reverse of `pack`."""

@@ -86,7 +86,7 @@ class Checkpoint(Callback):
             raise ValueError(
                 f"{self.path} belongs to another run. {error} Delete it, or use another path."
             ) from error
-        optimiser.write((optimiser.graph.read(), structure.unflatten(saved["states"])))
+        optimiser.write((optimiser.graph.read(), jax.tree.unflatten(structure, saved["states"])))
         # What callbacks had changed is restored. What they had not follows the script as it is now.
         pairs = zip(optimiser.leaves.values(), saved["first rules"], saved["rules"], strict=True)
         for leaf, first, (rule, frozen) in pairs:

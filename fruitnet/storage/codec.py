@@ -19,7 +19,7 @@ from ..optimisers.rule import RULES
 from .registry import CLASSES
 
 # Parts of fruitnet that register savable classes when they are imported.
-_PROVIDERS = ("fruitnet.classic",)
+_PROVIDERS = ("fruitnet.classic", "fruitnet.vision", "fruitnet.pipeline")
 
 
 class NeedsCode(ValueError):
@@ -143,8 +143,9 @@ def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> 
 
 
 def _find(name: str) -> type:
-    for module in () if _registered(name) else _PROVIDERS:
-        import_module(module)
-    if (cls := _registered(name)) is None:
+    unloaded = list(_PROVIDERS)
+    while (cls := _registered(name)) is None and unloaded:
+        import_module(unloaded.pop(0))
+    if cls is None:
         raise ValueError(f"this version of fruitnet has no class {name!r}")
     return cls

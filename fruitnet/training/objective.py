@@ -60,7 +60,7 @@ class Objective:
                     reason = "it draws random numbers from NumPy or Python (see fn.random_key)"
                 elif any(watch.changes()):
                     reason = "it changes a variable"
-                elif trace.agrees_with(Trace(f, weights, NO_SEED, *args)):
+                elif trace.recurs(lambda: Trace(f, weights, NO_SEED, *args)):
                     return trace
                 else:
                     reason = "it computes something different at each call"
@@ -144,7 +144,7 @@ def evaluate(
 ) -> Evaluation:
     """The loss and its gradient on one batch: compiled if possible, and else in plain Python."""
     weights = [firm(array) for array in objective.graph.read()]
-    seed = jax.random.bits(random_key(), (2,), np.uint32) if istraining() else None
+    seed: Any = jax.random.bits(random_key(), (2,), np.uint32) if istraining() else None
     trace = objective.trace(weights, batch, bound=True) if compile else "compile=False"
     if isinstance(trace, Trace):
         if seed is None:

@@ -11,13 +11,10 @@ import numpy as np
 from .feeding import Block
 from .objective import NO_SEED, Objective, differentiate
 from .tracing import Trace, cached
+from .tuning import is_worth_a_loop, tuned_jit
 from .updating import Carry, Optimiser, all_finite, require_use
 
 Step = Callable[[Any, Carry, Any, Any], tuple[Carry, Any]]
-
-# A step that computes more numbers than this gains nothing from a loop on the CPU, and XLA's
-# convolutions are several times slower inside one. Python then launches each step.
-_LONG_STEP = 4_000_000
 
 
 class Program:
@@ -26,20 +23,20 @@ class Program:
     def __init__(self, step: Step, watched: tuple[int, ...], repeats: bool, looped: bool) -> None:
         def step_at(constants: Any, carry: Carry, stack: Any, seeds: Any, i: Any) -> Any:
             row = partial(jax.lax.dynamic_index_in_dim, index=i, keepdims=False)
-            return step(
-                constants, carry, row(seeds), stack if repeats else jax.tree.map(row, stack)
-            )
+            batch = stack if repeats else jax.tree.map(row, stack)
+            return step(constants, carry, row(seeds), batch)
 
         def loop(constants: Any, carry: Carry, stack: Any, seeds: Any, span: Any) -> Any:
             def body(i: Any, so_far: Any) -> Any:
                 carry, loss = step_at(constants, so_far[0], stack, seeds, i)
                 return carry, jax.lax.dynamic_update_index_in_dim(so_far[1], loss, i, 0)
 
-            carry, losses = jax.lax.fori_loop(*span, body, (carry, jnp.zeros(len(seeds), "f")))
+            start = carry, jnp.zeros(len(seeds), jnp.float32)
+            carry, losses = jax.lax.fori_loop(span[0], span[1], body, start)
             return carry, losses, all_finite(carry[0], watched)
 
-        self._loop = jax.jit(loop) if looped else None
-        self._step_at = jax.jit(step_at)
+        self._loop = tuned_jit(loop) if looped else None
+        self._step_at = tuned_jit(step_at)
         self._all_finite = jax.jit(partial(all_finite, among=watched))
         self.pace = 0.01
 
@@ -78,13 +75,11 @@ def prepare(
     step: Step = partial(_step, trace.function, optimiser.apply, optimiser.wanted)
     constants: Any = trace.captured, optimiser.rules
     key: Any = trace.key, optimiser.plan
-    survey = trace.survey
-    if survey.custom or optimiser.shared:  # code that the loss's own trace does not show
+    if trace.survey.custom or optimiser.shared:  # code that the loss's own trace does not show
         whole = Trace(partial(step, constants), carry, NO_SEED, example)
         step, constants, key = whole.function, whole.captured, whole.key
-    size = survey.size + sum(weight.size for weight in carry[0])
-    looped = jax.default_backend() != "cpu" or not (survey.convolves or size > _LONG_STEP)
-    settings = optimiser.wanted, block.repeats, looped
+    size = trace.survey.size + sum(weight.size for weight in carry[0])
+    settings = optimiser.wanted, block.repeats, is_worth_a_loop(trace.survey.operations, size)
     return cached((key, settings), lambda: Program(step, *settings)), constants
 
 

@@ -182,8 +182,8 @@ def call_loss(loss: Callable[..., Any], model: Any, item: Any) -> Any:
             given = "" if isinstance(model, Params) else "the model and "
             raise TypeError(
                 f"The loss takes {inspect.signature(loss)}, but was given {given}an item of "
-                f"{len(parts)} part(s). Write loss(model, x, y) with train(loss, model, data, opt), "
-                "or L(x, y) with train(L, params(model), data, opt). The data is a list of "
+                f"{len(parts)} part(s). Write loss(model, x, y) with train(loss, model, ...), "
+                "or L(x, y) with train(L, params(model), ...). The data is a list of "
                 "batches, such as [(x, y)], zip(xs, ys) or DataLoader((x, y), batchsize=32)."
             ) from None
         raise

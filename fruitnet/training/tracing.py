@@ -8,7 +8,7 @@ numbers and arrays in the record are not part of its structure: they are passed 
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -22,7 +22,7 @@ from ..layers.graph import Setting
 T = TypeVar("T")
 
 _CUSTOM_RULES = ("custom_jvp_call", "custom_vjp_call")
-_CACHE_SIZE = 128
+_CACHE_SIZE = 256
 
 
 class Trace:
@@ -38,7 +38,7 @@ class Trace:
 
         def fresh(*flat: Any) -> list[Any]:  # JAX would reuse an old trace of a known function
             nonlocal outputs
-            results, outputs = jax.tree.flatten(f(*inputs.unflatten(flat)))
+            results, outputs = jax.tree.flatten(f(*jax.tree.unflatten(inputs, flat)))
             return results
 
         closed = jax.make_jaxpr(fresh)(*flat)
@@ -49,10 +49,18 @@ class Trace:
         self.captured = np.array(numbers, np.float32), arrays
         self.function = _replay(closed.jaxpr, outputs)
 
-    def agrees_with(self, other: "Trace") -> bool:
-        """Whether two traces would compute the very same."""
+    def recurs(self, retrace: Callable[[], "Trace"]) -> bool:
+        """Whether tracing again gives the very same computation, as it may just have done."""
+        numbers, arrays = self.captured
+        confirmed = cached(("recurs", self.key), lambda: list[Any]([None]))
+        if not arrays and confirmed[0] == numbers.tobytes():
+            return True
+        other = retrace()
         pairs = zip(jax.tree.leaves(self.captured), jax.tree.leaves(other.captured), strict=True)
-        return self.key == other.key and all(a is b or _bits(a) == _bits(b) for a, b in pairs)
+        if self.key == other.key and all(a is b or _bits(a) == _bits(b) for a, b in pairs):
+            confirmed[0] = numbers.tobytes()
+            return True
+        return False
 
 
 def _bits(array: Any) -> bytes:
@@ -62,7 +70,8 @@ def _bits(array: Any) -> bytes:
 
 
 def _is_number(atom: Any) -> bool:
-    return isinstance(atom, Literal) and atom.aval.dtype == np.float32 and not atom.aval.shape
+    aval: Any = atom.aval
+    return isinstance(atom, Literal) and aval.dtype == np.float32 and not aval.shape
 
 
 def _replay(jaxpr: Jaxpr, outputs: Any) -> Callable[..., Any]:
@@ -85,7 +94,7 @@ class Survey:
 
     key: Hashable = None
     custom: bool = False  # it has custom derivatives, which the record does not show
-    convolves: bool = False
+    operations: set[str] = field(default_factory=set)
     size: int = 0  # how many numbers it computes
 
 
@@ -107,7 +116,7 @@ def _survey(jaxpr: Jaxpr, numbers: list[Any] | None = None) -> Survey:
         if isinstance(value, ClosedJaxpr | Jaxpr):
             inner = _nested(value)
             survey.size += inner.size
-            survey.convolves |= inner.convolves
+            survey.operations |= inner.operations
             # JAX itself fixes a jitted function's rules and constants when it first traces it.
             if getattr(value, "consts", None) or (inner.custom and jitted):
                 return value
@@ -115,13 +124,13 @@ def _survey(jaxpr: Jaxpr, numbers: list[Any] | None = None) -> Survey:
             return inner.key
         if type(value) in (tuple, list):
             return tuple(option(item, jitted) for item in value)
-        return value if type(value).__hash__ else Setting(value)
+        return value if type(value).__hash__ is not None else Setting(value)
 
     for step in jaxpr.eqns:
         name, options = step.primitive.name, step.params
         if name in _CUSTOM_RULES:
             survey.custom, options = True, {"call_jaxpr": options["call_jaxpr"]}
-        survey.convolves |= name == "conv_general_dilated"
+        survey.operations.add(name)
         described = tuple((k, option(v, name == "jit")) for k, v in options.items())
         parts.append((step.primitive, tuple(map(atom, step.invars)), described))
         for var in step.outvars:

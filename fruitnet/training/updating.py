@@ -114,7 +114,7 @@ def _apply_optax(
     grad = shared.pack([grads[i] if i in grads else jnp.zeros_like(carry[0][i]) for i in positions])
     if loss_at:  # what optax's line searches ask for
         extras |= {"grad": grad, "value_fn": lambda tree: loss_at(merged(tree))}
-    state = shared.state_shape.unflatten(carry[1])
+    state = jax.tree.unflatten(shared.state_shape, carry[1])
     steps, state = shared.transformation.update(grad, state, weights, **extras)
     new = merged(optax.apply_updates(weights, steps)), jax.tree.leaves(state)
     return _same_types(new, carry)
