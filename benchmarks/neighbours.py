@@ -29,11 +29,11 @@ ORDERS = {"l2": 2, "l1": 1, "linf": np.inf}
 K_CHOICES = [1, 3, 5, 8, 10, 12, 15, 20, 50, 100]
 
 
-def images(name: str, scaled: bool = False, size: int | None = None, queries: Any = None) -> Data:
+def images(name: str, scaled: Any = None, size: int | None = None, queries: Any = None) -> Data:
     train, test = (getattr(fn.datasets, name)(split) for split in ("train", "test"))
     x, q = (d.x.reshape(len(d.x), -1) for d in (train, test))
     if scaled:
-        x, q = x / np.float32(255), q / np.float32(255)
+        x, q = x / scaled(255), q / scaled(255)
     return x[:size], train.y[:size], q[:queries]
 
 
@@ -51,12 +51,15 @@ class Workload:
     subset: int | None = None  # how many queries the slow peers answer
 
 
-mnist, floats = partial(images, "mnist"), partial(images, "mnist", scaled=True)
+mnist = partial(images, "mnist")
+floats, doubles = partial(mnist, np.float32), partial(mnist, np.float64)
 WORKLOADS = {
     "mnist-l2-k1": Workload(mnist),
     "mnist-l2-k10": Workload(mnist, 10),
     "mnist-floats-k1": Workload(floats),
     "mnist-floats-k10": Workload(floats, 10),
+    "mnist-doubles-k1": Workload(doubles),
+    "mnist-doubles-k10": Workload(doubles, 10),
     "mnist-l1": Workload(mnist, metric="l1", subset=256),
     "mnist-linf": Workload(mnist, metric="linf", subset=256),
     "fashion-k1": Workload(partial(images, "fashion_mnist")),

@@ -16,6 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_info
 
 import fruitnet as fn
 from fruitnet.classic import KNNClassifier, VPTree, find_best_k
@@ -166,12 +167,14 @@ def test_the_saved_state_is_the_training_data_and_is_checked_on_loading(blobs):
         KNNClassifier.__new__(KNNClassifier).__setstate__(state | {"labels": np.arange(3)})
 
 
-def test_threads_can_share_a_model():
+def test_threads_can_share_a_model_and_leave_blas_as_it_was():
+    before = threadpool_info()
     x = np.random.default_rng(0).normal(size=(3000, 20))
     model = KNNClassifier(1).fit(x, range(3000))
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(model.predict, np.split(x, 12)))
     assert np.concatenate(answers).tolist() == list(range(3000))
+    assert threadpool_info() == before
 
 
 def test_memory_does_not_grow_with_the_queries():
@@ -185,7 +188,7 @@ def test_memory_does_not_grow_with_the_queries():
 
 
 FRESH = """
-import _thread, multiprocessing, sys, threading
+import _thread, multiprocessing, threading
 import numpy as np
 from numba.core import event
 from fruitnet.classic import KNNClassifier
@@ -195,7 +198,6 @@ with event.install_recorder("numba:compile") as compilations:
     model = KNNClassifier(1).fit(x, range(2000))
     assert model.predict(x)[-1] == 1999
 assert not compilations.buffer, "compiled again"
-assert "jax" not in sys.modules, "imported JAX"
 
 if "fork" in multiprocessing.get_all_start_methods():
     with multiprocessing.get_context("fork").Pool(1) as pool:
@@ -214,6 +216,7 @@ def test_a_fresh_process_compiles_nothing_and_can_fork_and_be_interrupted(blobs)
     KNNClassifier().fit(*blobs).predict(blobs[0])
     run = subprocess.run([sys.executable, "-c", FRESH], capture_output=True, text=True, timeout=60)
     assert run.stdout == "interrupted\n", run.stderr
+    assert "JAX" not in run.stderr  # once started, JAX warns of any fork
 
 
 @pytest.mark.parametrize("settings", [{}, {"metric": "l1", "weights": "distance"}], ids=str)

@@ -8,7 +8,7 @@ import numpy as np
 from ..inputs import check_choice, check_count
 from .distances import COSINE, METRICS, as_queries
 from .heap import Found
-from .kernels import blocks
+from .kernels import blocks, single_threaded_blas
 from .plan import Method, choose
 from .tree import Tree
 
@@ -66,7 +66,8 @@ class Index:
         k = int(k)
         method = self._plan(queries, k)
         for part in blocks(len(queries), CHUNK // (queries.shape[1] + 6 * k + 8)):
-            found = method.search(as_queries(queries[part], self.points), k)
+            with single_threaded_blas():
+                found = method.search(as_queries(queries[part], self.points), k)
             if self.metric == COSINE:
                 found.distances[:] = found.distances**2 / 2
             yield part, found
@@ -80,6 +81,7 @@ class Index:
             distances[part], indices[part], counts[part] = found
         return Neighbours(distances, indices), counts
 
+    @single_threaded_blas()
     def _plan(self, queries: np.ndarray, k: int) -> Method:
         """Choose again each time the queries so far have quadrupled: more can repay more set-up."""
         self._asked += len(queries)

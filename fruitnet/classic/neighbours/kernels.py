@@ -1,13 +1,16 @@
 """How the inner loops are compiled, and how they are spread over the cores."""
 
+import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import cgutils
+from threadpoolctl import ThreadpoolController
 
 from .lanes import PANEL, intrinsic
 
@@ -24,6 +27,7 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 _PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+_BLAS, _BLAS_OWNER = ThreadpoolController().select(user_api="blas"), threading.Lock()
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES), PANEL)
 
@@ -66,6 +70,22 @@ def shares(count: int, features: int) -> list[slice]:
     """
     even = max(-(-count // THREADS), 2**25 // features)
     return blocks(count, min(even, 2**31 // features, 2048))
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Stop BLAS's threads from spinning beside ours, which costs a search a quarter of its speed.
+
+    The setting is process-wide, so of several searches at once only one changes and restores it.
+    """
+    if not _BLAS_OWNER.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _BLAS.limit(limits=1):
+            yield
+    finally:
+        _BLAS_OWNER.release()
 
 
 def in_parallel(task: Callable[[T], R], items: Sequence[T]) -> list[R]:

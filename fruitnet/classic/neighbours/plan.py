@@ -63,7 +63,7 @@ def _best_sketch(
 
     def cost(width: int, passing: float) -> float:
         scanning = size * (width + 3) * (0.017 if metric in (L1, LINF) else 0.01)
-        return count * (scanning + passing * (20 + 0.15 * features))
+        return count * (scanning + passing * (20 + 0.07 * points[0].nbytes))
 
     options = [(Sketch(metric, centre), cost(features, newcomers))]
     widths = [width for width in WIDTHS if 2 * width <= min(rows.shape)]
