@@ -2,7 +2,18 @@
 
 from .boundaries import decision_boundaries
 from .curves import cross_validation, history
-from .pictures import neighbours
+from .errors import confusion_matrix, mistakes
+from .pictures import images, neighbours, templates
 from .style import class_colour
 
-__all__ = ["class_colour", "cross_validation", "decision_boundaries", "history", "neighbours"]
+__all__ = [
+    "class_colour",
+    "confusion_matrix",
+    "cross_validation",
+    "decision_boundaries",
+    "history",
+    "images",
+    "mistakes",
+    "neighbours",
+    "templates",
+]
