@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from .. import datasets
 from ..datasets import Dataset, DataUnavailable, fruit_files, mnist
 
 VARIABLE = "FRUITNET_LESSON_DATA"
@@ -15,6 +16,12 @@ def fruit_tables() -> tuple[list[Path], str]:
     """The six fruit tables' paths, and a note for figure titles: "" or " (simulated data)"."""
     paths, bundled = _choose(fruit_files, "the real fruit tables", "simulated fruit tables")
     return paths, " (simulated data)" if bundled else ""
+
+
+def fruit() -> tuple[Dataset, str]:
+    """The red and blue of each fruit in the tables, and the note that `fruit_tables` gives."""
+    _, note = fruit_tables()
+    return datasets.fruit(simulated=bool(note)), note
 
 
 def digits() -> tuple[Dataset, Dataset, str]:

@@ -1,0 +1,23 @@
+"""Redraw the docs' figures from the bundled data: python docs/images/draw.py [LESSON ...]"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from fruitnet import course
+
+# For each lesson, which of its figures to keep and what to call it.
+FIGURES = {
+    "deep-learning": (4, "boundaries"),
+    "digits": (3, "mistakes"),
+}
+
+for lesson in sys.argv[1:] or FIGURES:
+    number, name = FIGURES[lesson]
+    with tempfile.TemporaryDirectory() as folder:
+        course.run(lesson, out=folder, data="bundled")
+        with Image.open(Path(folder) / f"{lesson}-{number:02}.png") as figure:
+            small = figure.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
+    small.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
