@@ -43,14 +43,15 @@ def confusion_matrix(
     ax.imshow(shares, "Blues", norm=PowerNorm(0.5, 0, 1), origin="upper")
     cell = 72 * min(ax.bbox.width, ax.bbox.height) / ax.figure.dpi / count  # in points
     if count <= MOST_NUMBERED:
-        font = {"size": min(10, cell / max(2, 0.75 * len(str(counts.max())))), "va": "center"}
+        size = min(10, cell / max(2, 0.75 * len(str(counts.max()))))
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 0.35 else "black"
-            ax.text(column, row, str(counts[row, column]), color=colour, ha="center", **font)
-    ticks = {"size": min(10, 0.7 * cell), **LITERAL}
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if longest > 3 else {}
-    ax.set_xticks(range(count), names, **ticks, **slant)
+            ax.text(column, row, counts[row, column], c=colour, size=size, ha="center", va="center")
+    ticks: dict[str, Any] = {"size": min(10, 0.7 * cell), **LITERAL}
     ax.set_yticks(range(count), names, **ticks)
+    if longest > 3:
+        ticks |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(count), names, **ticks)
     ax.set(xlabel="predicted", ylabel="true")
     return ax
 
@@ -108,7 +109,8 @@ def _numbered(
     if any(side.dtype.kind == "f" and np.isnan(side).any() for side in sides):
         raise ValueError("y_true or y_predicted contains NaN; leave those samples out")
     tables = [side for side in sides if side.size > len(side)]
-    true, predicted = ([] if side.size > len(side) else side.ravel().tolist() for side in sides)
+    listed: list[list] = [[] if side.size > len(side) else side.ravel().tolist() for side in sides]
+    true, predicted = listed
     if true and predicted and isinstance(true[0], str) != isinstance(predicted[0], str):
         raise ValueError("one side has class names and the other numbers; give both the same way")
     if any(isinstance(p, float) and p % 1 for p in set(predicted) - set(true)):
@@ -127,6 +129,6 @@ def _numbered(
     number = _numbering(labels, classes)
     true_places, predicted_places = (
         _look_up(given, number) if given else side.argmax(axis=1)
-        for given, side in zip((true, predicted), sides, strict=True)
+        for given, side in zip(listed, sides, strict=True)
     )
     return list(map(str, classes)), true_places, predicted_places

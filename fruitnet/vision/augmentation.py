@@ -157,7 +157,8 @@ class Blur(Augmentation):
     """Gaussian blur. `Blur(s)` draws σ from 0 to s pixels, and `Blur(a, b)` from a to b."""
 
     def __init__(self, sigma: float, most: float | None = None) -> None:
-        self.low, self.high = interval(self, *((0, sigma) if most is None else (sigma, most)), 0)
+        low, high = (0, sigma) if most is None else (sigma, most)
+        self.low, self.high = interval(self, low, high, 0)
 
     def change(self, x: Array, key: Array) -> Array:
         radius = int(4 * self.high + 0.5)
@@ -181,7 +182,8 @@ class PixelDropout(Augmentation):
     """
 
     def __init__(self, p: float, most: float | None = None) -> None:
-        self.low, self.high = interval(self, *((0, p) if most is None else (p, most)), 0, 1)
+        low, high = (0, p) if most is None else (p, most)
+        self.low, self.high = interval(self, low, high, 0, 1)
 
     def change(self, x: Array, key: Array) -> Array:
         first, second = jax.random.split(key)
