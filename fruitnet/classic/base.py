@@ -1,0 +1,134 @@
+"""What the estimators share: their saved form, their seeding, and a classifier's answers."""
+
+import math
+import numbers
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..randomness import generator, seeded
+from ..training.run import History
+from .inputs import encode_labels, learn_features, match_features
+
+Seed = int | np.random.Generator | np.random.RandomState | None
+
+_FEATURES = ("sample_shape_", "n_features_in_", "feature_names_in_")
+_turn = threading.RLock()
+
+
+class Estimator(BaseEstimator):
+    """An estimator that is its settings and the attributes in `learnt`, and is saved as those."""
+
+    learnt: ClassVar[tuple[str, ...]]
+    sample_shape_: tuple[int, ...]
+    n_features_in_: int
+
+    def _begin(self, x: Any) -> np.ndarray:
+        """Forget any earlier fit, so that a failed one leaves no mixture, and read the samples."""
+        for name in self.learnt:
+            vars(self).pop(name, None)
+        return learn_features(self, x)
+
+    def _read(self, x: Any) -> np.ndarray:
+        """New samples for a fitted estimator, one row each."""
+        check_is_fitted(self)
+        return match_features(self, x)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return all(name in vars(self) for name in self.learnt)
+
+    def __getstate__(self) -> dict[str, Any]:
+        names = (*_FEATURES, *self.learnt) if self.__sklearn_is_fitted__() else ()
+        state = {name: vars(self)[name] for name in names if name in vars(self)}
+        if "history_" in state:
+            state["history_"] = {k: np.array(v) for k, v in vars(state["history_"]).items()}
+        return {"settings": self.get_params(deep=False), **state}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        type(self).__init__(self, **state["settings"])
+        vars(self).update({k: state[k] for k in (*_FEATURES, *self.learnt) if k in state})
+        if "history_" in state:
+            self.history_ = History(**{k: v.tolist() for k, v in state["history_"].items()})
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """A classifier that gives each class a score, and predicts the highest."""
+
+    classes_: np.ndarray
+
+    def _learn_classes(self, y: Any, count: int) -> np.ndarray:
+        """Note the classes, and return each sample's class number."""
+        self.classes_, codes = encode_labels(y, count)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"y holds only one class, {self.classes_.tolist()[0]!r}, and {type(self).__name__} "
+                "needs two or more. If the rows are sorted by class, shuffle before splitting."
+            )
+        return codes
+
+    def _scores(self, x: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each sample's label."""
+        scores = self._scores(self._read(X))
+        return self.classes_[scores.argmax(axis=1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The fraction of samples labelled correctly."""
+        return share_correct(self.predict(X), y, sample_weight)
+
+
+def share_correct(predicted: np.ndarray, y: Any, weights: Any) -> float:
+    """Accuracy for labels of any type."""
+    classes, codes = encode_labels(y, len(predicted))
+    return float(np.average(predicted == classes[codes], weights=weights))
+
+
+def check_number(name: str, value: Any, zero: bool = False) -> None:
+    """Refuse a setting that is not a finite number above zero, or at zero if that is allowed."""
+    if not isinstance(value, numbers.Real) or not (
+        0 < float(value) < math.inf or zero > value == 0
+    ):
+        wanted = "0 or more" if zero else "above 0"
+        raise ValueError(f"{name} must be a finite number, {wanted}; got {value!r}.")
+
+
+def draw_seed(random_state: Seed) -> int:
+    """The seed for one fit. Without a `random_state` it follows `fn.seed`."""
+    try:
+        source = generator if random_state is None else np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"random_state must be None or a whole number, 0 or more; got {random_state!r}."
+        ) from None
+    with _turn:
+        return int(source.integers(1 << 32))
+
+
+@contextmanager
+def own_stream(random_state: Seed) -> Iterator[None]:
+    """Run a fit from its own seed. The process has one generator, so threads take turns."""
+    with _turn, seeded(draw_seed(random_state)):
+        yield
+
+
+def chunks(count: int, width: int, cells: int = 1 << 18) -> list[slice]:
+    """Slices of `count` rows of `width` numbers, each with about `cells` numbers in all."""
+    size = max(1, cells // width)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def by_chunks(f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 0) -> np.ndarray:
+    """`f(x)` a few rows at a time, so that its workings, `width` numbers a row, stay small."""
+    parts = chunks(len(x), max(width, x[0].size), 1 << 21)
+    first = np.asarray(f(x[parts[0]]))
+    result = np.empty((len(x), *first.shape[1:]), first.dtype)
+    for part in parts:
+        result[part] = f(x[part]) if part.start else first
+    return result

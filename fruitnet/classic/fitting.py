@@ -1,0 +1,88 @@
+"""How the estimators that learn by gradient call `train`."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from ..batching import DataLoader, LoaderPass, count_samples
+from ..layers.base import Layer
+from ..optimisers.state import setup
+from ..randomness import generator
+from ..training.loop import train
+from ..training.run import History
+from .base import by_chunks
+from .inputs import check_count
+
+_ROWS_AHEAD = 1 << 20  # how many row numbers are shuffled at a time
+
+
+class Stream(DataLoader):
+    """`steps` batches of exactly `batchsize` rows, from one shuffled pass after another.
+
+    A batch runs on into the next pass, so its shape does not depend on the number of rows, and
+    all folds of a cross-validation share one compilation.
+    """
+
+    def __init__(self, data: Any, batchsize: int, steps: int) -> None:
+        super().__init__(data)
+        self.batchsize, self.left, self.waiting = batchsize, steps, np.empty(0, int)
+        self.laps = math.ceil(steps / max(_ROWS_AHEAD // batchsize, 1))
+        self.lap = math.ceil(steps / self.laps)
+
+    def __len__(self) -> int:
+        return min(self.lap, self.left)
+
+    def __iter__(self) -> LoaderPass:
+        count, needed = count_samples(self.data), len(self) * self.batchsize
+        passes = max(0, math.ceil((needed - len(self.waiting)) / count))
+        fresh = generator.permuted(np.tile(np.arange(count), (passes, 1)), axis=1)
+        batches, self.left = LoaderPass(self), self.left - len(self)
+        batches.rows, self.waiting = np.split(np.append(self.waiting, fresh), [needed])
+        return batches
+
+
+def check_schedule(estimator: Any) -> None:
+    """Refuse a bad `epochs` or `batch_size`. None leaves the choice to the estimator."""
+    for name in "epochs", "batch_size":
+        if getattr(estimator, name) is not None:
+            check_count(name, getattr(estimator, name))
+
+
+def steps_for(epochs: float, count: int, batch_size: int) -> int:
+    """The steps in `epochs` passes over `count` rows. Each pass takes at least one."""
+    return math.ceil(epochs * max(count / batch_size, 1))
+
+
+def annealed(rate: float, steps: int, decay: float = 0.0) -> optax.GradientTransformation:
+    """AdamW whose rate climbs for a twentieth of the steps, then falls to zero along a cosine."""
+
+    def schedule(step: Any) -> Any:
+        done = (step + 0.5) / float(steps)  # a float, which reaches compiled code as data
+        return rate * jnp.minimum(20 * done, 1) * (1 + jnp.cos(np.pi * done)) / 2
+
+    return optax.adamw(schedule, b2=0.99, weight_decay=decay)
+
+
+def descend(
+    loss: Callable[..., Any], model: Layer, data: Any, opt: Any, batch_size: int, steps: int
+) -> History:
+    """Train for `steps` shuffled batches, from a fresh optimiser state."""
+    stream = Stream(data, batch_size, steps)
+    losses = train(loss, model, stream, setup(opt, model), epochs=stream.laps).losses
+    per_epoch = max(count_samples(data) / batch_size, 1)
+    ends = np.ceil(np.arange(1, (steps + 1e-6) // per_epoch + 1) * per_epoch - 1e-9)
+    return History(losses, ends.astype(int).tolist())
+
+
+def apply(f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 1024) -> np.ndarray:
+    """A network's output for many rows. They are padded to few sizes, since each size compiles."""
+
+    def padded(rows: np.ndarray) -> np.ndarray:
+        size = max(256, 1 << (len(rows) - 1).bit_length())
+        return np.asarray(f(rows.take(np.arange(size), axis=0, mode="clip")))[: len(rows)]
+
+    return by_chunks(padded, x, 1 << (max(width, x[0].size) - 1).bit_length())
