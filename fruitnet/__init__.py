@@ -31,7 +31,10 @@ if TYPE_CHECKING:
     from . import classic as classic
     from . import course as course
     from . import datasets as datasets
+    from . import pipeline as pipeline
     from . import plots as plots
+    from . import recipes as recipes
+    from . import vision as vision
     from .batching import *
     from .initialisers import *
     from .labels import *

@@ -52,7 +52,7 @@ def state_of(source: Any) -> Any:
 
 def rewind(source: Any, state: Any) -> None:
     """Put back a state from `state_of`."""
-    if hasattr(source, "bit_generator"):
+    if isinstance(source, np.random.Generator):
         source.bit_generator.state = state
     else:
         (getattr(source, "setstate", None) or source.set_state)(state)

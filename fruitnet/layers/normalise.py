@@ -73,7 +73,7 @@ class Dropout(Layer):
 
 @partial(jax.jit, static_argnums=3)
 def _drop(x: Array, key: Array, p: float, shape: tuple[int, ...]) -> Array:
-    kept = jax.random.uniform(key, shape) >= p
+    kept = jax.random.uniform(key, shape, jnp.float32) >= p
     return x * jnp.where(kept, jnp.divide(1, 1 - p), 0).astype(x.dtype)
 
 

@@ -33,9 +33,10 @@ def product(x: Array, weight: Array, rounded: bool) -> Array:
 
 
 def _rounded(a: Array, b: Array) -> Array:
-    return jnp.matmul(
-        a.astype(jnp.bfloat16), b.astype(jnp.bfloat16), preferred_element_type=jnp.float32
-    )
+    # XLA folds a transpose beside a product into it, and has no bfloat16 kernel for some of the
+    # resulting forms. A spare row, added before and dropped after, keeps the two apart.
+    a = jnp.pad(a.astype(jnp.bfloat16), ((0, 1), (0, 0)))
+    return jnp.matmul(a, b.astype(jnp.bfloat16), preferred_element_type=jnp.float32)[:-1]
 
 
 @jax.custom_vjp
@@ -45,10 +46,7 @@ def _rounded_product(x: Array, weight: Array) -> Array:
 
 def _rounded_gradients(inputs: tuple[Array, Array], g: Array) -> tuple[Array, Array]:
     x, weight = inputs
-    # XLA folds a bare transpose into the product, and has no bfloat16 kernel for that form.
-    # A row of padding makes it write the transpose out.
-    transposed = jnp.pad(g.astype(jnp.bfloat16).T, ((0, 1), (0, 0)))
-    return _rounded(g, weight).astype(x.dtype), _rounded(transposed, x)[:-1].astype(weight.dtype)
+    return _rounded(g, weight).astype(x.dtype), _rounded(g.T, x).astype(weight.dtype)
 
 
 _rounded_product.defvjp(lambda *inputs: (_rounded_product(*inputs), inputs), _rounded_gradients)

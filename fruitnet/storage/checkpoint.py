@@ -99,7 +99,10 @@ class Checkpoint(Callback):
         for name, values in saved["history"].items():
             setattr(run.history, name, values.tolist())
         run.stopped, run.memory = saved["stopped"], saved["memory"]
-        self.first_rules, self.pending = saved["first rules"], saved["chance"]
+        self.first_rules, self.pending = (
+            saved["first rules"],
+            saved["chance"] if run.position else None,
+        )
         self._rewind(saved["chance at epoch start"])
 
     def _chance(self) -> list[Any]:

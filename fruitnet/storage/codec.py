@@ -5,6 +5,7 @@ looked up in those tables, and never imported or run.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -119,13 +120,13 @@ def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> 
                 array = np.fromiter(visit(cells), object).astype(dtype)
                 return remember(node, array.reshape(shape))
             case {"function": name}:
-                return FUNCTIONS[name]
+                return _find(name, FUNCTIONS.get, "function")
             case {"partial": parts}:
                 f, args, keywords = visit(parts)
                 return f and partial(f, *args, **keywords)
             case {"class": name, "state": state} if not (as_state and name in LAYERS):
-                cls = _find(name)
-                thing = remember(node, cls.__new__(cls))  # type: ignore[call-overload]
+                cls = _find(name, _registered, "class")
+                thing = remember(node, cls.__new__(cls))
                 getattr(thing, "__setstate__", vars(thing).update)(visit(state))
                 return thing
             case {"custom": name} | {"code": name} if not as_state:
@@ -142,10 +143,10 @@ def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> 
     return visit(root)
 
 
-def _find(name: str) -> type:
+def _find(name: str, look_up: Callable[[str], Any], kind: str) -> Any:
     unloaded = list(_PROVIDERS)
-    while (cls := _registered(name)) is None and unloaded:
+    while (found := look_up(name)) is None and unloaded:
         import_module(unloaded.pop(0))
-    if cls is None:
-        raise ValueError(f"this version of fruitnet has no class {name!r}")
-    return cls
+    if found is None:
+        raise ValueError(f"this version of fruitnet has no {kind} {name!r}")
+    return found

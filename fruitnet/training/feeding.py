@@ -4,7 +4,6 @@ A block holds a few megabytes, so memory stays flat however large or long the da
 """
 
 import itertools
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import GeneratorType
@@ -15,6 +14,7 @@ import numpy as np
 
 from ..arrays import aligned, asarray, device_type, firm, numeric
 from ..batching import DataLoader, LoaderPass, batch, fields, map_fields, select
+from ..layers.graph import is_array
 
 MOST_STEPS, MOST_BYTES = 4096, 8 << 20
 
@@ -32,6 +32,7 @@ class Block:
     capacity: int = MOST_STEPS
     repeats: bool = False  # all items are the same one, and `stack` is just that
     rows: np.ndarray | None = None  # for a DataLoader, each item's rows in the data set
+    first: int = 0  # the position of its first item in the data
 
 
 def on_device(item: Any) -> Any:
@@ -49,10 +50,11 @@ def on_device(item: Any) -> Any:
 def feed(data: Any, read_ahead: bool, passes: int = 1) -> "Feed":
     """One pass over `data`, or several in a row over a list."""
     iterator = iter(data)
+    loader = iterator.loader if type(iterator) is LoaderPass else None
+    if loader and loader.collate in (None, True) and all(map(is_array, fields(loader.data))):
+        return LoaderFeed(iterator)
     if not (read_ahead and is_plain(iterator)):
         return OneByOne(itertools.chain(iterator, *[data] * (passes - 1)))
-    if type(iterator) is LoaderPass and all(map(_is_numbers, fields(iterator.loader.data))):
-        return LoaderFeed(iterator) if iterator.loader.collate in (None, True) else Feed(iterator)
     repeats = type(data) is itertools.repeat
     if isinstance(data, list | tuple):
         repeats = all(item is data[0] for item in data)
@@ -78,10 +80,6 @@ def is_plain(iterator: Any) -> bool:
     return type(iterator) in _PLAIN_ITERATORS
 
 
-def _is_numbers(field: Any) -> bool:
-    return isinstance(field, np.ndarray) and field.dtype.kind not in "OUSMm"
-
-
 def _capacity(item: Any) -> int:
     size = sum(np.size(field) for field in fields(item))
     return int(np.clip(MOST_BYTES // max(4 * size, 1), 1, MOST_STEPS))
@@ -101,14 +99,20 @@ class Feed:
         self.iterator, self.repeats = iterator, repeats
         self.waiting: list[Any] = []
         self.is_ragged = False
+        self.taken = 0
         self.uploaded: Any = None
 
     def forget(self) -> None:
         """Drop any copy of the data, because the user's code has run and may have changed it."""
         self.uploaded = None
 
-    def take(self, most: int = sys.maxsize) -> Block | None:
+    def take(self, most: int) -> Block | None:
         """The next block, of at most `most` items. None at the end."""
+        if block := self._next(most):
+            block.first, self.taken = self.taken, self.taken + block.count
+        return block
+
+    def _next(self, most: int) -> Block | None:
         if not self._peek(1):
             return None
         try:
@@ -148,7 +152,7 @@ class Feed:
 class OneByOne(Feed):
     """Single items from any other iterator: its code may set globals, or read the model."""
 
-    def take(self, most: int = sys.maxsize) -> Block | None:
+    def _next(self, most: int) -> Block | None:
         items = list(itertools.islice(self.iterator, 1))
         return Block(1, items.__getitem__) if items else None
 
@@ -158,7 +162,7 @@ class LoaderFeed(Feed):
 
     iterator: LoaderPass
 
-    def take(self, most: int = sys.maxsize) -> Block | None:
+    def _next(self, most: int) -> Block | None:
         loader: DataLoader = self.iterator.loader
         left = self.iterator.rows
         if not len(left):

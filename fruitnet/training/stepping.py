@@ -145,10 +145,9 @@ class Stepper:
         for part, field in enumerate(fields(on_device(item))):
             values = np.asarray(field) if isinstance(field, jax.Array | float) else np.zeros(0)
             if len(bad := np.argwhere(~np.isfinite(values))):
-                where = _locate(bad[0].tolist(), None if block.rows is None else block.rows[i])
                 raise ValueError(
-                    f"The data holds {values[tuple(bad[0])]} at {where or 'the only place'} of "
-                    f"array {part} (counting from 0), met at step {step}. Drop or fill that value."
+                    f"The data holds {values[tuple(bad[0])]} at {_locate(block, i, bad[0])} (array "
+                    f"{part}; all count from 0), met at step {step}. Drop or fill that value."
                 )
         if seed is not None:
             self.objective.check(self.optimiser.read()[0], seed, on_device(item))
@@ -158,15 +157,17 @@ class Stepper:
         )
 
 
-def _locate(index: list[int], rows: Any) -> str:
-    """A cell of an item in words. `rows` are the item's rows in the data set, where known."""
-    if rows is not None:
-        index = [int(rows[index[0]]), *index[1:]] if np.ndim(rows) else [int(rows), *index]
-    if len(index) == 2:
-        return f"row {index[0]}, column {index[1]}"
-    if rows is not None:
-        return f"row {index[0]}" + (f", position {tuple(index[1:])}" if index[1:] else "")
-    return f"position {', '.join(map(str, index))}" if index else ""
+def _locate(block: Block, i: int, cell: np.ndarray) -> str:
+    """A cell of a block's item in words: by its row in the data set, where that is known."""
+    index, words = cell.tolist(), [f"item {block.first + i}"]
+    if block.rows is not None:
+        rows = block.rows[i]
+        words = [f"row {rows[index.pop(0)] if rows.ndim else rows}"]
+    elif len(index) > 1:
+        words.append(f"row {index.pop(0)}")
+    if index:
+        words.append(f"column {index[0]}" if len(index) == 1 else f"position {tuple(index)}")
+    return ", ".join(words)
 
 
 def call_loss(loss: Callable[..., Any], model: Any, item: Any) -> Any:

@@ -1,5 +1,6 @@
 """Moving weights against their gradients."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -163,8 +164,8 @@ def _gradients(optimiser: Optimiser, grad: Any) -> dict[int, Any]:
             )
         if g is not None:
             found[i] = real(g)
-    if optimiser.wanted and not found and grad is not None:
-        require_use(found, optimiser.wanted)
+    if optimiser.wanted and not found:
+        warnings.warn("Every gradient is None: does the loss use this model?", stacklevel=3)
     return found
 
 
