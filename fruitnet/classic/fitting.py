@@ -34,13 +34,13 @@ class Stream(DataLoader):
         self.lap = math.ceil(steps / self.laps)
 
     def __len__(self) -> int:
-        return min(self.lap, self.left)
+        return self.lap
 
     def __iter__(self) -> LoaderPass:
-        count, needed = count_samples(self.data), len(self) * self.batchsize
+        count, needed = count_samples(self.data), min(self.lap, self.left) * self.batchsize
         passes = max(0, math.ceil((needed - len(self.waiting)) / count))
         fresh = generator.permuted(np.tile(np.arange(count), (passes, 1)), axis=1)
-        batches, self.left = LoaderPass(self), self.left - len(self)
+        batches, self.left = LoaderPass(self), self.left - self.lap
         batches.rows, self.waiting = np.split(np.append(self.waiting, fresh), [needed])
         return batches
 
