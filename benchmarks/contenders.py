@@ -34,11 +34,12 @@ def fruitnet(job, x, y, labels, bfloat16=False):
         elif job.batch is None:
             fn.train(loss, model, itertools.repeat((x, y), job.epochs), opt)
         else:
-            loader = fn.DataLoader((x, y), job.batch, shuffle=True)
+            loader = fn.DataLoader(data, job.batch, shuffle=True)
             fn.train(loss, model, loader, opt, epochs=job.epochs, progress=False)
         return scores
 
-    xs, ys = list(x), list(y)
+    xs, ys = (list(x), list(y)) if job.batch == 1 else (None, None)
+    data = fn.gpu((x, y)) if os.environ["JAX_PLATFORMS"] == "cuda" else (x, y)
     return train
 
 
@@ -122,12 +123,23 @@ def equinox(job, x, y, labels):
     return _jax_loop(job, x, y, jit, build, jax.vmap(one, (None, 0)))
 
 
-def pytorch(job, x, y, labels):
+def pytorch(job, x, y, labels, compiled=False):
     import torch
     from torch import nn
 
+    device = "cuda" if os.environ["JAX_PLATFORMS"] == "cuda" else "cpu"
+    torch.backends.cudnn.allow_tf32 = False  # full float32, as the others compute
+
     def tensor(x):  # images stay channels-last in memory, which is PyTorch's faster form
-        return torch.from_numpy(x).permute(0, 3, 1, 2) if job.convs else torch.from_numpy(x)
+        x = torch.from_numpy(x).to(device)
+        return x.permute(0, 3, 1, 2) if x.ndim == 4 else x
+
+    def loss(model, x, labels):
+        return nn.functional.cross_entropy(model(x), labels)
+
+    loss = torch.compile(loss) if compiled else loss
+    inputs, targets = tensor(x), tensor(labels)
+    batches = [r if isinstance(r, slice) else tensor(r) for r in job.batches(len(x))]
 
     def train(weights):
         layers = []
@@ -143,17 +155,17 @@ def pytorch(job, x, y, labels):
                 layers += [layer, nn.Sigmoid() if job.is_fruit else nn.ReLU()]
             layer.weight.data.copy_(w)
             layer.bias.data.zero_()
-        model = nn.Sequential(*layers[:-1]).to(memory_format=torch.channels_last)
+        model = nn.Sequential(*layers[:-1]).to(device, memory_format=torch.channels_last)
         if job.is_fruit:
             opt = torch.optim.SGD(model.parameters(), 0.1, fused=True)
         else:
             opt = torch.optim.Adam(model.parameters(), fused=True)
-        for rows in job.batches(len(x)):
+        for rows in batches:
             opt.zero_grad()
-            scores = model(tensor(x[rows]))
-            nn.functional.cross_entropy(scores, torch.from_numpy(labels[rows])).backward()
+            loss(model, inputs[rows], targets[rows]).backward()
             opt.step()
-        return lambda x: model(tensor(x)).detach()
+        model[0].bias.sum().item()  # waits for a GPU to finish
+        return lambda x: model(tensor(x)).detach().cpu()
 
     return train
 
@@ -209,7 +221,13 @@ def scikit_learn(job, x, y, labels):
     return None if job.convs else train
 
 
-PEERS = {"PyTorch": pytorch, "Keras": keras, "Equinox": equinox, "scikit-learn": scikit_learn}
+PEERS = {
+    "PyTorch": pytorch,
+    "PyTorch compiled": partial(pytorch, compiled=True),
+    "Keras": keras,
+    "Equinox": equinox,
+    "scikit-learn": scikit_learn,
+}
 CONTENDERS = {
     "fruitnet": fruitnet,
     "fruitnet bfloat16": partial(fruitnet, bfloat16=True),

@@ -6,6 +6,7 @@ of the runs after that. A ratio above 1 means that fruitnet is faster.
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -69,10 +70,12 @@ def main():
     parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)}")
     parser.add_argument("--against", nargs="*", default=list(CONTENDERS), choices=CONTENDERS)
     parser.add_argument("--repeats", type=int, default=5, help="the most warm runs")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--child", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.child:
         return print(json.dumps(measure(args.workloads[0], args.child, args.repeats)))
+    os.environ |= {"JAX_PLATFORMS": args.device, "JAX_DEFAULT_MATMUL_PRECISION": "highest"}
     names = list(dict.fromkeys(["fruitnet", *args.against]))
     alike = [compare(workload, names, args.repeats) for workload in args.workloads or WORKLOADS]
     return not all(alike)

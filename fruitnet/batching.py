@@ -96,8 +96,9 @@ def unbatch(x: Any) -> list[Any]:
 
 
 def _as_array(field: Any) -> Any:
-    """Tables and lists become arrays. Anything else, and ragged lists, stay as they are."""
-    if not isinstance(field, list | range | jax.Array) and not hasattr(field, "iloc"):
+    """Tables and lists become arrays. Ragged lists, and arrays on a GPU, stay as they are."""
+    on_cpu = isinstance(field, jax.Array) and jax.default_backend() == "cpu"
+    if not (on_cpu or isinstance(field, list | range) or hasattr(field, "iloc")):
         return field
     try:
         return np.asarray(field)

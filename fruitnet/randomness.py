@@ -2,13 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 __all__ = ["seed"]
 
-generator = np.random.default_rng()
+_shared = np.random.default_rng()
+_own: ContextVar[np.random.Generator] = ContextVar("seeded generator")
+
+
+class _Current:
+    """Stands for the NumPy generator in force: the shared one, except within `seeded`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_own.get(_shared), name)
+
+
+generator: Any = _Current()
 
 
 def seed(n: int) -> None:
@@ -25,17 +37,13 @@ def seed(n: int) -> None:
 def seeded(n: int | None) -> Iterator[None]:
     """Run some code from `seed(n)`, and leave the user's own stream of numbers where it was.
 
-    With None, the code simply draws from that stream.
+    Other threads are not affected. With None, the code simply draws from the user's stream.
     """
-    if n is None:
-        yield
-        return
-    before = state_of(generator)
-    seed(n)
+    token = _own.set(_own.get(_shared) if n is None else np.random.default_rng(n))
     try:
         yield
     finally:
-        rewind(generator, before)
+        _own.reset(token)
 
 
 def draw_seeds(count: int) -> np.ndarray:
@@ -52,7 +60,7 @@ def state_of(source: Any) -> Any:
 
 def rewind(source: Any, state: Any) -> None:
     """Put back a state from `state_of`."""
-    if isinstance(source, np.random.Generator):
+    if isinstance(source, np.random.Generator | _Current):
         source.bit_generator.state = state
     else:
         (getattr(source, "setstate", None) or source.set_state)(state)

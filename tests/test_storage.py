@@ -61,7 +61,7 @@ def test_built_in_layers_load_in_a_new_process(suffix, tmp_path):
     loaded = fn.load(path)
     assert repr(loaded) == repr(model) and (weights(loaded) == weights(model)).all()
     assert loaded["head"][0].layers is loaded["head"][2]
-    code = "import fruitnet as fn, sys, json; print(fn.load(sys.argv[1])(json.loads(sys.argv[2])).tolist())"
+    code = "import fruitnet, sys; print(fruitnet.load(sys.argv[1])(eval(sys.argv[2])).tolist())"
     close(json.loads(run_python(code, path, IMAGES.tolist()).stdout), model(IMAGES))
 
 

@@ -1,9 +1,11 @@
 import _thread
 import io
 import itertools
+import sys
 import threading
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import jax.numpy as jnp
 import numpy as np
@@ -12,6 +14,7 @@ import pytest
 from support import LABELS, X, Y, close, loss, network, run_python, weights
 
 import fruitnet as fn
+from fruitnet.randomness import seeded
 from fruitnet.training import feeding
 from fruitnet.training.progress import Progress
 
@@ -268,6 +271,19 @@ def test_progress_shows_on_a_terminal_and_only_for_long_work(terminal, monkeypat
     monkeypatch.setattr(Progress, "delay", 0)
     fn.train(loss, network(), [(X, Y)] * 3, fn.Descent(), callbacks=lambda _: time.sleep(0))
     assert ("3/3" in screen.getvalue()) == terminal
+
+
+def test_seeded_training_in_threads():
+    def fit(_):
+        with seeded(3):
+            model = fn.Chain(fn.Dense(2, 3), fn.Dropout(0.2), fn.softmax)
+            data = fn.DataLoader((X, Y), 6, shuffle=True)
+            return [fn.train(loss, model, data, fn.Adam()).losses for _ in range(20)]
+
+    stdout = sys.stdout
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(fit, range(3))) == [fit(0)] * 3
+    assert sys.stdout is stdout
 
 
 def test_memory_stays_flat_over_many_steps():

@@ -59,6 +59,8 @@ class Checkpoint(Callback):
             self.pending = None
 
     def afterwards(self, run: Run) -> None:
+        if not run.leads:
+            return
         optimiser = _optimiser(run)
         checkpoint = {
             "history": {name: np.array(values) for name, values in vars(run.history).items()},

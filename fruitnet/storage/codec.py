@@ -17,7 +17,7 @@ from ..layers.base import Layer
 from ..layers.builtin import FUNCTIONS, LAYERS
 from ..layers.graph import is_array
 from ..optimisers.rule import RULES
-from .registry import CLASSES
+from .registry import ADAPTERS, CLASSES
 
 # Parts of fruitnet that register savable classes when they are imported.
 _PROVIDERS = ("fruitnet.classic", "fruitnet.vision", "fruitnet.pipeline")
@@ -29,6 +29,17 @@ class NeedsCode(ValueError):
 
 def _registered(name: str) -> type | None:
     return LAYERS.get(name) or RULES.get(name) or CLASSES.get(name)
+
+
+def _get_state(thing: Any) -> Any:
+    return ADAPTERS[type(thing)][0](thing) if type(thing) in ADAPTERS else thing.__getstate__()
+
+
+def _set_state(thing: Any, state: Any) -> None:
+    if type(thing) in ADAPTERS:
+        ADAPTERS[type(thing)][1](thing, state)
+    else:
+        getattr(thing, "__setstate__", vars(thing).update)(state)
 
 
 def encode(root: Any) -> tuple[Any, dict[str, np.ndarray]]:
@@ -75,7 +86,7 @@ def encode(root: Any) -> tuple[Any, dict[str, np.ndarray]]:
             content = inner(cells.tolist(), "cells")
             return {"cells": content, "dtype": x.dtype.str, "shape": x.shape, "id": name}
         if is_known or isinstance(x, Layer):
-            state = visit(x.__getstate__(), path, in_layer or isinstance(x, Layer))
+            state = visit(_get_state(x), path, in_layer or isinstance(x, Layer))
             return {"class" if is_known else "custom": type(x).__name__, "id": name, "state": state}
         if in_layer:  # `loadmodel` takes such parts from the model it fills
             return {"code": getattr(x, "__name__", type(x).__name__)}
@@ -127,7 +138,7 @@ def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> 
             case {"class": name, "state": state} if not (as_state and name in LAYERS):
                 cls = _find(name, _registered, "class")
                 thing = remember(node, cls.__new__(cls))
-                getattr(thing, "__setstate__", vars(thing).update)(visit(state))
+                _set_state(thing, visit(state))
                 return thing
             case {"custom": name} | {"code": name} if not as_state:
                 raise NeedsCode(name)

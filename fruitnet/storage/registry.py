@@ -1,10 +1,15 @@
 """The classes that a saved file may name. Nothing outside this table is ever built from a file."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 T = TypeVar("T", bound=type)
 
 CLASSES: dict[str, type] = {}
+
+# For another library's class, whose private attributes are no file format: a function that gives
+# an object's state, and one that fills a blank object from it.
+ADAPTERS: dict[type, tuple[Callable[[Any], Any], Callable[[Any, Any], None]]] = {}
 
 
 def savable(cls: T) -> T:

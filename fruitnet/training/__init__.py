@@ -1,12 +1,13 @@
 """Gradients, the training loop and its callbacks."""
 
 from .callbacks import Callback, EarlyStopping
+from .devices import cpu, gpu
 from .gradients import gradient, hessian, jacobian, withgradient
 from .loop import train, trainstep
 from .run import History, Run
 from .updating import update
 
 __all__ = [
-    "Callback", "EarlyStopping", "History", "Run", "gradient", "hessian", "jacobian", "train",
-    "trainstep", "update", "withgradient",
+    "Callback", "EarlyStopping", "History", "Run", "cpu", "gpu", "gradient", "hessian", "jacobian",
+    "train", "trainstep", "update", "withgradient",
 ]  # fmt: skip

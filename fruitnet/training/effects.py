@@ -10,7 +10,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from functools import lru_cache, partial
 from itertools import islice
 from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
@@ -213,6 +213,11 @@ class _Tripwire:
         return getattr(self.stream, name)
 
 
-def no_printing() -> AbstractContextManager[Any]:
+_stdout_lock = threading.RLock()  # or two threads could leave each other's tripwire in place
+
+
+@contextmanager
+def no_printing() -> Iterator[None]:
     """Within this, printing from the current thread raises `Printed`."""
-    return redirect_stdout(_Tripwire())
+    with _stdout_lock, redirect_stdout(_Tripwire()):
+        yield

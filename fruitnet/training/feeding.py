@@ -4,6 +4,7 @@ A block holds a few megabytes, so memory stays flat however large or long the da
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import GeneratorType
@@ -13,8 +14,9 @@ import jax
 import numpy as np
 
 from ..arrays import aligned, asarray, device_type, firm, numeric
-from ..batching import DataLoader, LoaderPass, batch, fields, map_fields, select
+from ..batching import LoaderPass, batch, fields, map_fields, select
 from ..layers.graph import is_array
+from .devices import Devices
 
 MOST_STEPS, MOST_BYTES = 4096, 8 << 20
 
@@ -29,6 +31,7 @@ class Block:
     count: int
     item: Callable[[int], Any]
     stack: Any = None  # the items as arrays, if they can be, padded to `capacity` rows
+    example: Any = None  # the shapes and types of one item
     capacity: int = MOST_STEPS
     repeats: bool = False  # all items are the same one, and `stack` is just that
     rows: np.ndarray | None = None  # for a DataLoader, each item's rows in the data set
@@ -47,19 +50,18 @@ def on_device(item: Any) -> Any:
     return map_fields(convert, item)
 
 
-def feed(data: Any, read_ahead: bool, passes: int = 1) -> "Feed":
+def feed(data: Any, devices: Devices | None, read_ahead: bool, passes: int = 1) -> "Feed":
     """One pass over `data`, or several in a row over a list."""
     iterator = iter(data)
     loader = iterator.loader if type(iterator) is LoaderPass else None
     if loader and loader.collate in (None, True) and all(map(is_array, fields(loader.data))):
-        return LoaderFeed(iterator)
-    if not (read_ahead and is_plain(iterator)):
-        return OneByOne(itertools.chain(iterator, *[data] * (passes - 1)))
+        return LoaderFeed(iterator, devices)
+    read_ahead = read_ahead and is_plain(iterator)
     repeats = type(data) is itertools.repeat
     if isinstance(data, list | tuple):
         repeats = all(item is data[0] for item in data)
         iterator = itertools.chain.from_iterable(itertools.repeat(data, passes))
-    return Feed(iterator, repeats)
+    return Feed(iterator, devices, repeats) if read_ahead else OneByOne(iterator, devices, True)
 
 
 def is_plain(iterator: Any) -> bool:
@@ -67,7 +69,7 @@ def is_plain(iterator: Any) -> bool:
     if type(iterator) is zip:
         return all(map(is_plain, iterator.__reduce__()[1]))
     if type(iterator) is LoaderPass:
-        plain = (np.ndarray, list, range)
+        plain = (np.ndarray, jax.Array, list, range)
         stored = all(isinstance(field, plain) for field in fields(iterator.loader.data))
         return stored and not callable(iterator.loader.collate)
     if type(iterator) is GeneratorType:  # as JAX and pandas iterate over their own arrays
@@ -80,9 +82,8 @@ def is_plain(iterator: Any) -> bool:
     return type(iterator) in _PLAIN_ITERATORS
 
 
-def _capacity(item: Any) -> int:
-    size = sum(np.size(field) for field in fields(item))
-    return int(np.clip(MOST_BYTES // max(4 * size, 1), 1, MOST_STEPS))
+def _capacity(numbers_per_item: int) -> int:
+    return min(max(MOST_BYTES // max(4 * numbers_per_item, 1), 1), MOST_STEPS)
 
 
 def _padded(stack: np.ndarray, capacity: int) -> np.ndarray:
@@ -92,11 +93,17 @@ def _padded(stack: np.ndarray, capacity: int) -> np.ndarray:
     return padded
 
 
+def _example(stack: Any, axis: int) -> Any:
+    return jax.tree.map(lambda a: jax.ShapeDtypeStruct(a.shape[axis:], a.dtype), stack)
+
+
 class Feed:
     """Blocks from an iterator that may be read ahead."""
 
-    def __init__(self, iterator: Iterator[Any], repeats: bool = False) -> None:
-        self.iterator, self.repeats = iterator, repeats
+    runs_user_code = False
+
+    def __init__(self, iterator: Iterator[Any], devices: Devices | None, repeats: bool = False):
+        self.iterator, self.devices, self.repeats = iterator, devices, repeats
         self.waiting: list[Any] = []
         self.is_ragged = False
         self.taken = 0
@@ -126,14 +133,26 @@ class Feed:
         self.waiting += itertools.islice(self.iterator, max(0, count - len(self.waiting)))
         return self.waiting[:count]
 
+    def _upload(self, arrays: Any, axis: int) -> tuple[Any, Any]:
+        """The arrays on the device or devices, and one item's shapes. Samples lie on `axis`."""
+
+        def place(a: Any) -> Any:
+            if self.devices is None:
+                return firm(a) if isinstance(a, jax.Array) else jax.device_put(a)
+            if a.ndim == axis:
+                return self.devices.spread(a)
+            return self.devices.split(lambda own: a.take(own, axis), a.shape[axis], axis)
+
+        return map_fields(place, arrays), _example(arrays, axis)
+
     def _repeated(self, most: int) -> Block:
-        if self.uploaded is None:
-            self.uploaded = map_fields(lambda field: firm(asarray(field)), self.waiting[0])
+        self.uploaded = self.uploaded or self._upload(map_fields(asarray, self.waiting[0]), 0)
         items = self._peek(min(most, MOST_STEPS))
-        return Block(len(items), items.__getitem__, self.uploaded, repeats=True)
+        stack, example = self.uploaded
+        return Block(len(items), items.__getitem__, stack, example, repeats=True)
 
     def _stacked(self, most: int) -> Block:
-        capacity = _capacity(self.waiting[0])
+        capacity = _capacity(sum(map(np.size, fields(self.waiting[0]))))
         items = self._peek(min(most, capacity))
         if self.is_ragged:
             shapes = map_fields(np.shape, items[0])
@@ -145,45 +164,60 @@ class Feed:
                 raise
             self.is_ragged = True
             return self._stacked(most)
-        stacks = map_fields(lambda stack: _padded(numeric(stack), capacity), stacks)
-        return Block(len(items), items.__getitem__, jax.device_put(stacks), capacity)
+        stack, example = self._upload(
+            map_fields(lambda a: _padded(numeric(a), capacity), stacks), 1
+        )
+        return Block(len(items), items.__getitem__, stack, example, capacity)
 
 
 class OneByOne(Feed):
     """Single items from any other iterator: its code may set globals, or read the model."""
 
+    runs_user_code = True
+
     def _next(self, most: int) -> Block | None:
-        items = list(itertools.islice(self.iterator, 1))
-        return Block(1, items.__getitem__) if items else None
+        self.forget()
+        return super()._next(1)
 
 
 class LoaderFeed(Feed):
-    """Blocks gathered straight from a `DataLoader`'s arrays."""
+    """Blocks gathered straight from a `DataLoader`'s arrays, which may be mapped from a file."""
 
     iterator: LoaderPass
 
     def _next(self, most: int) -> Block | None:
-        loader: DataLoader = self.iterator.loader
-        left = self.iterator.rows
+        loader, left = self.iterator.loader, self.iterator.rows
         if not len(left):
             return None
         size = min(max(loader.batchsize, 1), len(left))
         shape = (size,) if loader.batchsize > 0 else ()
-        capacity = _capacity(
-            map_fields(lambda a: np.broadcast_to(0, shape + a.shape[1:]), loader.data)
-        )
+        capacity = _capacity(size * sum(math.prod(a.shape[1:]) for a in fields(loader.data)))
         count = min(most, capacity, len(left) // size)
         rows, self.iterator.rows = left[: count * size].reshape(count, *shape), left[count * size :]
 
-        def gather(array: np.ndarray) -> np.ndarray:
-            if (
-                jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype
-                or not array.flags.c_contiguous
-            ):
-                return _padded(array[rows], capacity)
-            stack = aligned((capacity, *shape, *array.shape[1:]), array.dtype)
-            array.take(rows, 0, stack[:count], "clip")  # "clip" writes in place, without a buffer
-            return stack
+        def place(array: Any) -> Any:
+            if self.devices and shape:
+                return self.devices.split(
+                    lambda own: _gather(array, rows[:, own], capacity), size, 1
+                )
+            stack = _gather(array, rows, capacity)
+            return self.devices.spread(stack) if self.devices else jax.device_put(stack)
 
-        stacks = jax.device_put(map_fields(gather, loader.data))
-        return Block(count, lambda i: select(loader.data, rows[i]), stacks, capacity, rows=rows)
+        stack = map_fields(place, loader.data)
+        example = jax.tree.map(
+            lambda a: jax.ShapeDtypeStruct(shape + a.shape[1 + len(shape) :], a.dtype), stack
+        )
+        return Block(
+            count, lambda i: select(loader.data, rows[i]), stack, example, capacity, rows=rows
+        )
+
+
+def _gather(array: Any, rows: np.ndarray, capacity: int) -> Any:
+    """`array[rows]`, padded. Bytes stay bytes, and data that is on a GPU stays there."""
+    if isinstance(array, jax.Array):
+        return array.take(np.resize(rows, (capacity, *rows.shape[1:])), 0, mode="clip")
+    if jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype or not array.flags.c_contiguous:
+        return _padded(array[rows], capacity)
+    stack = aligned((capacity, *rows.shape[1:], *array.shape[1:]), array.dtype)
+    array.take(rows, 0, stack[: len(rows)], "clip")  # "clip" writes in place, without a buffer
+    return stack

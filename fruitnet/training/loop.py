@@ -4,17 +4,22 @@ import inspect
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..batching import fields
+from ..batching import DataLoader, count_samples, fields, select
 from ..layers.base import Layer
+from ..layers.graph import is_array
+from ..randomness import generator
 from .callbacks import Callback
+from .devices import DeviceChoice, Devices
+from .diagnosis import call_loss
 from .feeding import Feed, feed, is_plain, on_device
 from .progress import Progress
 from .run import History, Run
-from .stepping import Stepper, call_loss
+from .stepping import Stepper
 
 Loss = Callable[..., Any]
 Function = Callable[[Run], Any]
@@ -30,6 +35,7 @@ def train(
     validation: Any = None,
     callbacks: Function | Iterable[Function] = (),
     every: int | None = None,
+    devices: DeviceChoice = None,
     progress: bool = True,
     compile: bool = True,
 ) -> History:
@@ -41,6 +47,7 @@ def train(
 
     After each epoch, or every `every` steps, the loss on `validation` is recorded and each
     callback is called with the `Run`. `validation` is one batch `(x, y)` or an iterable of them.
+    `devices` splits each batch over several: "all", a count, or a list from `jax.devices()`.
     `compile=False` runs the loss as plain Python, for a debugger.
 
     >>> x, y = np.array([[0.0], [1.0]]), np.array([[1.0], [3.0]])
@@ -56,45 +63,56 @@ def train(
     data = _repeatable(data, "data") if epochs > 1 else data
     validation = _validation_batches(validation)
     functions = [callbacks] if callable(callbacks) else list(callbacks)
-    run = Run(model, opt, code=(loss, data, functions))
+    shared = None if devices is None else Devices(devices)
+    run = Run(model, opt, code=(loss, data, functions), leads=not shared or shared.leads)
     length = operator.length_hint(data) * epochs
-    with Progress("training", length or None, progress) as bar:
-        _Loop(loss, run, functions, validation, every, compile, bar).train(data, epochs)
+    with Progress("training", length or None, progress and run.leads) as bar:
+        _Loop(loss, run, functions, validation, every, compile, shared, bar).train(data, epochs)
     return run.history
 
 
+@dataclass
 class _Loop:
-    def __init__(
-        self,
-        loss: Loss,
-        run: Run,
-        callbacks: list[Function],
-        validation: Any,
-        every: int | None,
-        compile: bool,
-        bar: Progress,
-    ) -> None:
-        self.loss, self.run, self.callbacks, self.validation = loss, run, callbacks, validation
-        self.every, self.compile, self.bar = every, compile, bar
-        self.pauses = bool(callbacks) or validation is not None
-        self.stepper: Stepper | None = None
+    loss: Loss
+    run: Run
+    callbacks: list[Function]
+    validation: Any
+    every: int | None
+    compile: bool
+    devices: Devices | None
+    bar: Progress
 
     def train(self, data: Any, epochs: int) -> None:
-        run = self.run
+        run, history = self.run, self.run.history
         self._tell("start")
-        self.paused_at = run.step
-        if isinstance(data, list | tuple) and data and epochs and not self.pauses:
-            self._steps(feed(data, self.compile, epochs), sys.maxsize)  # all epochs in one go
-            run.history.epoch_ends = [len(data) * (epoch + 1) for epoch in range(epochs)]
+        self.stepper = Stepper(
+            self.loss, run.model, run.opt, history.losses, self.compile, self.devices
+        )
+        if self.devices and self.devices.spans_hosts:
+            self._align_hosts(self.devices, data)
+        self.pauses, self.paused_at = self.callbacks or self.validation is not None, run.step
+        if isinstance(data, list | tuple) and data and not self.pauses:  # all epochs in one go
+            self._steps(feed(data, self.devices, self.compile, epochs), sys.maxsize)
+            history.epoch_ends = [len(data) * (epoch + 1) for epoch in range(epochs)]
         while run.epoch < epochs and not run.stopped:
             self._epoch(data)
         self._pause()
         self._tell("finish")
 
+    def _align_hosts(self, devices: Devices, data: Any) -> None:
+        carry, generators = self.stepper.optimiser.read(), [generator]
+        first = data[0] if isinstance(data, list | tuple) else ()
+        if isinstance(data, DataLoader):
+            first = select(data.data, 0), np.array(count_samples(data.data))
+            generators += [data.rng] if data.rng else []
+        sizes = [self.run.step, operator.length_hint(data), *(weight.size for weight in carry[0])]
+        facts = [sizes, *filter(is_array, fields(on_device(first)))]
+        self.stepper.optimiser.write(devices.agree(carry, generators, facts))
+
     def _epoch(self, data: Any) -> None:
         run = self.run
         self._tell("before_epoch")
-        items = feed(data, self.compile)
+        items = feed(data, self.devices, self.compile)
         behind = run.position
         while behind and (block := items.take(behind)):
             behind -= block.count
@@ -116,10 +134,11 @@ class _Loop:
 
     def _steps(self, items: Feed, most: int) -> bool:
         """Take up to `most` steps, and say whether the data lasted."""
-        run, losses, before = self.run, self.run.history.losses, self.run.step
-        self.stepper = self.stepper or Stepper(self.loss, run.model, run.opt, losses, self.compile)
+        run, before = self.run, self.run.step
+        if self.callbacks:  # they may have changed anything
+            self.stepper.refresh()
         for _ in self.stepper.run(items, most):
-            self.bar.show(run.step, f"loss {losses[-1]:.4g}")
+            self.bar.show(run.step, f"loss {run.history.losses[-1]:.4g}")
         return run.step - before == most
 
     def _pause(self) -> None:
@@ -132,15 +151,12 @@ class _Loop:
             run.history.validation_steps.append(run.step)
         for callback in self.callbacks:
             callback(run)
-            self.stepper = None  # it may have changed anything
         self._tell("afterwards")
 
     def _tell(self, moment: str) -> None:
         for callback in self.callbacks:
             if isinstance(callback, Callback):
                 getattr(callback, moment)(self.run)
-                if getattr(type(callback), moment) is not getattr(Callback, moment):
-                    self.stepper = None
 
 
 def trainstep(loss: Loss, model: Any, batch: Any, opt: Any, *, compile: bool = True) -> Any:

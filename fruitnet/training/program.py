@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from .devices import Devices
 from .feeding import Block
 from .objective import NO_SEED, Objective, differentiate
 from .tracing import Trace, cached
@@ -20,10 +21,18 @@ Step = Callable[[Any, Carry, Any, Any], tuple[Carry, Any]]
 class Program:
     """Runs the steps `start` to `stop` of a block. `pace` is the seconds that a step last took."""
 
-    def __init__(self, step: Step, watched: tuple[int, ...], repeats: bool, looped: bool) -> None:
+    def __init__(
+        self,
+        step: Step,
+        example: Any,
+        watched: tuple[int, ...],
+        repeats: bool,
+        looped: bool,
+        sharding: Any,
+    ) -> None:
         def step_at(constants: Any, carry: Carry, stack: Any, seeds: Any, i: Any) -> Any:
             row = partial(jax.lax.dynamic_index_in_dim, index=i, keepdims=False)
-            batch = stack if repeats else jax.tree.map(row, stack)
+            batch = jax.tree.map(_trimmed, stack if repeats else jax.tree.map(row, stack), example)
             return step(constants, carry, row(seeds), batch)
 
         def loop(constants: Any, carry: Carry, stack: Any, seeds: Any, span: Any) -> Any:
@@ -35,8 +44,8 @@ class Program:
             carry, losses = jax.lax.fori_loop(span[0], span[1], body, start)
             return carry, losses, all_finite(carry[0], watched)
 
-        self._loop = tuned_jit(loop) if looped else None
-        self._step_at = tuned_jit(step_at)
+        self._loop = tuned_jit(loop, sharding) if looped else None
+        self._step_at = tuned_jit(step_at, sharding)
         self._all_finite = jax.jit(partial(all_finite, among=watched))
         self.pace = 0.01
 
@@ -62,25 +71,35 @@ class Program:
         return result
 
 
+def _trimmed(array: jax.Array, example: Any) -> jax.Array:
+    """Without the samples that were added to divide it evenly among devices."""
+    return array if array.shape == example.shape else array[: example.shape[0]]
+
+
 def prepare(
-    objective: Objective, optimiser: Optimiser, carry: Carry, block: Block
+    objective: Objective, optimiser: Optimiser, block: Block, devices: Devices | None
 ) -> tuple[Program, Any] | str:
     """The program for blocks like this one, with its constants; or why there can be none."""
-    example = jax.tree.map(
-        lambda a: jax.ShapeDtypeStruct(a.shape[not block.repeats :], a.dtype), block.stack
-    )
-    trace = objective.trace(carry[0], example, bound=False)
+    carry = optimiser.read()
+    trace = objective.trace(carry[0], block.example, bound=False)
     if isinstance(trace, str):
         return trace
     step: Step = partial(_step, trace.function, optimiser.apply, optimiser.wanted)
     constants: Any = trace.captured, optimiser.rules
     key: Any = trace.key, optimiser.plan
     if trace.survey.custom or optimiser.shared:  # code that the loss's own trace does not show
-        whole = Trace(partial(step, constants), carry, NO_SEED, example)
+        whole = Trace(partial(step, constants), carry, NO_SEED, block.example)
         step, constants, key = whole.function, whole.captured, whole.key
     size = trace.survey.size + sum(weight.size for weight in carry[0])
-    settings = optimiser.wanted, block.repeats, is_worth_a_loop(trace.survey.operations, size)
-    return cached((key, settings), lambda: Program(step, *settings)), constants
+    looped = is_worth_a_loop(trace.survey.operations, size)
+    settings = optimiser.wanted, block.repeats, looped, devices and devices.everywhere
+    program = cached((key, settings), lambda: Program(step, block.example, *settings))
+    return program, devices.spread(constants) if devices else _upload_large(constants)
+
+
+def _upload_large(constants: Any) -> Any:
+    """Large captured arrays go to the device once. Small ones travel faster with each call."""
+    return jax.tree.map(lambda a: jax.device_put(a) if np.size(a) > 1000 else a, constants)
 
 
 def _step(

@@ -30,6 +30,7 @@ class Run:
     stopped: bool = False
     memory: dict[str, Any] = field(default_factory=dict)  # for callbacks; a checkpoint saves it
     code: tuple[Any, ...] = ()  # the loss, the data and the callbacks
+    leads: bool = True  # across hosts, true in only one process: the one that should write files
 
     @property
     def epoch(self) -> int:

@@ -24,9 +24,10 @@ def is_worth_a_loop(operations: set[str], size: int) -> bool:
     return short or jax.default_backend() != "cpu"
 
 
-def tuned_jit(f: Callable[..., Any]) -> Callable[..., Any]:
+def tuned_jit(f: Callable[..., Any], out_shardings: Any) -> Callable[..., Any]:
     """`jax.jit(f)`, with the options that suit training steps."""
-    return jax.jit(f, compiler_options=_OPTIONS if _options_apply() else None)
+    options = _OPTIONS if _options_apply() else None
+    return jax.jit(f, out_shardings=out_shardings, compiler_options=options)
 
 
 @cache
