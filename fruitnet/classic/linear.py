@@ -1,35 +1,27 @@
 """Linear classifiers: one `Dense` layer, and two losses to train it by."""
 
-import warnings
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from scipy import linalg, special
-from sklearn.exceptions import ConvergenceWarning
+from scipy.special import softmax
 
-from ..initialisers import zeros
-from ..layers.dense import Dense
 from ..losses import logitcrossentropy
-from ..nonlinearities import relu
-from ..randomness import generator
+from ..nonlinearities import identity, relu
 from ..storage.registry import savable
-from ..training.run import History
 from .base import Classifier, Seed, by_chunks, check_number, own_stream
-from .fitting import annealed, check_schedule, descend, steps_for
-from .scaling import centre_and_spread, standardised
-
-_ROUNDS = 7  # each twice as long as the last
-_WIDEST = 4096  # beyond this, the matrix that undoes correlations costs more than it saves
+from .convex import Problem, minimise, per_class
+from .fitting import annealed, check_schedule, steps_for
+from .scaling import centre_and_spread, standardised, typical_distance
 
 
 class Linear(Classifier):
     """Minimises the mean of `_loss` plus ½·l2·‖coef_‖². Two classes share one row of weights."""
 
-    learnt: tuple[str, ...] = ("classes_", "coef_", "intercept_", "history_")  # type: ignore[misc]
+    learnt: ClassVar[tuple[str, ...]] = ("classes_", "coef_", "intercept_", "history_")
     _loss: Callable[[Any, Any], Any]
+    _score_size: float  # how large this loss likes scores to be
 
     def __init__(
         self,
@@ -38,7 +30,7 @@ class Linear(Classifier):
         epochs: int | None = None,
         batch_size: int | None = None,
         opt: Any = None,
-        tol: float = 0.01,
+        tol: float = 0.05,
         random_state: Seed = None,
     ) -> None:
         self.l2 = l2
@@ -51,60 +43,49 @@ class Linear(Classifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from samples, a table or a stack of images, and their labels."""
         x = self._begin(X)
-        codes = self._learn_classes(y, len(x))
+        codes = self._learn_classes(y, len(x)).astype(np.int32)
         check_schedule(self)
         check_number("l2", 0 if self.l2 is None else self.l2, zero=True)
         check_number("tol", self.tol)
         centre, spread = centre_and_spread(x)
-        l2 = spread**2 / len(x) if self.l2 is None else np.full(len(spread), self.l2)
+        l2 = self._default_l2(x, spread) if self.l2 is None else np.full(len(spread), self.l2)
+        spread = np.maximum(spread, np.sqrt(l2))  # keeps the penalty within float32
         if self.opt is not None:  # the user's optimiser works in the user's units
             centre, spread = np.zeros_like(centre), np.ones_like(spread)
-        spread = np.maximum(spread, np.sqrt(l2))  # keeps the penalty within float32
+        problem = Problem(self._loss, standardised(x, centre, spread), codes, l2 / spread**2)
         with own_stream(self.random_state):
-            weight, bias = self._train(standardised(x, centre, spread), codes, l2 / spread**2)
-        self.coef_ = weight / spread
-        self.intercept_ = bias - self.coef_ @ centre
-        self._finish(x, codes)
+            weights, self.history_ = self._train(problem)
+        self.coef_ = weights[:, :-1] / spread
+        self.intercept_ = weights[:, -1] - self.coef_ @ centre
+        self._finish(problem, weights)
         return self
 
-    def _train(self, x: np.ndarray, codes: np.ndarray, l2: np.ndarray) -> tuple[Any, Any]:
-        (count, width), classes = x.shape, len(self.classes_)
-        model = Dense(width, classes if classes > 2 else 1, init=zeros)
-        basis = _whitening(x, l2) if self.opt is None and width <= _WIDEST else None
-        on_device, data_loss = jax.device_put((basis, l2.astype(np.float32))), self._loss
+    def _default_l2(self, x: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        """The Gaussian prior under which scores are of `_score_size`, in any units."""
+        spread = np.minimum(spread, 4 * typical_distance(x))  # an outlier must not mute a feature
+        return x.shape[1] * (spread / self._score_size) ** 2 / len(x)
 
-        def loss(model: Dense, x: Any, y: Any) -> Any:
-            basis, l2 = on_device
-            weight = model.weight
-            weight = weight if basis is None else jnp.matmul(weight, basis, precision="highest")
-            scores = Dense(weight, model.bias)(x)
-            scores = scores if classes > 2 else jnp.pad(scores, ((0, 0), (1, 0)))
-            return data_loss(scores, jax.nn.one_hot(y, classes)) + (l2 * weight**2).sum() / 2
+    def _train(self, problem: Problem) -> tuple[np.ndarray, Any]:
+        (count, width), classes = problem.x.shape, len(self.classes_)
+        start = np.zeros((classes if classes > 2 else 1, width + 1))
+        rate = self._score_size * min(0.3 / width**0.5, 0.05)
+        batch_size = self.batch_size or (1024 if count > 16384 else 256)
+        if self.opt is None and self.epochs is None:
+            steps = max(steps_for(3, count, batch_size), min(1000, 100_000 // width), 100)
+            return minimise(problem, start, rate, batch_size, steps, self.tol)
+        if self.epochs is None:
+            raise ValueError("With an opt of your own, say how long to run it: set epochs too.")
+        steps = steps_for(self.epochs, count, batch_size)
+        if self.opt is not None:
+            return problem.improve(start, None, self.opt, batch_size, steps)
+        basis = problem.basis(problem.scores(start))
+        return problem.improve(start, basis, annealed(rate, steps), batch_size, steps)
 
-        batch_size = self.batch_size or (1024 if width > 256 and count > 4096 else 256)
-        steps = max(steps_for(3, count, batch_size), min(1000, 100_000 // width))
-        steps = steps_for(self.epochs, count, batch_size) if self.epochs else steps
-        history, last = History(), np.inf
-        for _ in range(_ROUNDS):
-            opt = annealed(0.5 / width**0.5, steps) if self.opt is None else self.opt
-            more = descend(loss, model, (x, codes.astype(np.int32)), opt, batch_size, steps)
-            history.epoch_ends += [len(history.losses) + end for end in more.epoch_ends]
-            history.losses += more.losses
-            now = np.mean(more.losses[-max(steps // 10, steps_for(1, count, batch_size)) :])
-            if self.epochs or abs(last - now) < self.tol:
-                break
-            steps, last = 2 * steps, now
-        else:
-            warnings.warn("The loss was still falling. Raise l2.", ConvergenceWarning, 3)
-        self.history_, weight = history, np.asarray(model.weight, float)
-        return weight if basis is None else weight @ basis, np.asarray(model.bias, float)
-
-    def _finish(self, x: np.ndarray, codes: np.ndarray) -> None:
+    def _finish(self, problem: Problem, weights: np.ndarray) -> None:
         """Learn anything else that needs the training samples."""
 
     def _scores(self, x: np.ndarray) -> np.ndarray:
-        scores = by_chunks(lambda rows: rows @ self.coef_.T + self.intercept_, x)
-        return scores if len(self.coef_) > 1 else np.pad(scores, ((0, 0), (1, 0)))
+        return per_class(by_chunks(lambda rows: rows @ self.coef_.T + self.intercept_, x))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Each class's score; with two classes, one number that is positive for the second."""
@@ -112,12 +93,17 @@ class Linear(Classifier):
         return scores if len(self.coef_) > 1 else scores[:, 1]
 
 
-def _whitening(x: np.ndarray, l2: np.ndarray) -> np.ndarray:
-    """A basis for the weights in which the loss curves about equally in all directions."""
-    sample = x[generator.permutation(len(x))[: max(4096, 4 * x.shape[1])]].astype(float)
-    curvature = sample.T @ sample / len(sample)
-    np.fill_diagonal(curvature, np.maximum(curvature.diagonal(), 1 / 64) + 10 * l2 + 1e-8)
-    return linalg.lapack.dtrtri(linalg.cholesky(curvature, lower=True), lower=1)[0].astype("f4")
+@jax.jit
+def cross_entropies(scores: Any, codes: Any) -> Any:
+    """Each sample's −log softmax(scores)[its class]."""
+    return logitcrossentropy(scores, jax.nn.one_hot(codes, scores.shape[1]), agg=identity).ravel()
+
+
+@jax.jit
+def hinges(scores: Any, codes: Any) -> Any:
+    """Each sample's Σ max(0, 1 + a wrong class's score − its own class's)."""
+    scores, own = scores.T, jax.nn.one_hot(codes, scores.shape[1], axis=0)  # samples last is faster
+    return (relu(1 + scores - (scores * own).sum(0)) * (1 - own)).sum(0)
 
 
 @savable
@@ -126,12 +112,12 @@ class LogisticRegression(Linear):
 
     Args:
         l2: Adds ½·l2·‖coef_‖² to the mean loss; scikit-learn's C is 1 / (l2·rows). By default
-            it is 1 / rows for features scaled to a spread of 1, so their units do not matter.
+            it suits each feature's spread and the size of the data, so units do not matter.
         epochs: Passes over the data. By default, rounds of doubling length until it converges.
         batch_size: Rows per step.
-        opt: A rule or optax transformation, to run on the features as they are. By default,
-            Adam on a falling rate, with the features' scales and correlations undone.
-        tol: Training has converged when a round moves the loss by less than this.
+        opt: A rule or optax transformation, to run for `epochs` on the features as they are.
+            By default, Adam on a falling rate, with the features' scales and correlations undone.
+        tol: Training has converged when a round moves the loss by less than this share.
         random_state: Seeds the shuffling. By default it follows `fn.seed`.
 
     >>> model = LogisticRegression().fit([[0], [1], [3], [4]], ["low", "low", "high", "high"])
@@ -139,17 +125,11 @@ class LogisticRegression(Linear):
     (['low'], [[0.5, 0.5]])
     """
 
-    _loss = staticmethod(logitcrossentropy)
+    _loss, _score_size = staticmethod(cross_entropies), 4.0
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
-        return special.softmax(self._scores(self._read(X)), axis=1)
-
-
-def multiclass_hinge(scores: Any, y: Any) -> Any:
-    """The mean over samples of Σ max(0, 1 + wrong score − right score), for one-hot y."""
-    scores, y = scores.T, y.T  # samples last, to fill the vector lanes
-    return (relu(1 + scores - (scores * y).sum(0)) * (1 - y)).sum(0).mean()
+        return softmax(self._scores(self._read(X)), axis=1)
 
 
 @savable
@@ -165,9 +145,9 @@ class LinearSVM(Linear):
     """
 
     learnt = (*Linear.learnt, "support_")
-    _loss = staticmethod(multiclass_hinge)
+    _loss, _score_size = staticmethod(hinges), 1.5
 
-    def _finish(self, x: np.ndarray, codes: np.ndarray) -> None:
-        scores = self._scores(x)
-        lead = np.take_along_axis(scores, codes[:, None], axis=1) - scores
+    def _finish(self, problem: Problem, weights: np.ndarray) -> None:
+        scores = problem.scores(weights)
+        lead = np.take_along_axis(scores, problem.codes[:, None], axis=1) - scores
         self.support_ = np.flatnonzero((lead <= 1.02).sum(axis=1) > 1)  # its own class counts too

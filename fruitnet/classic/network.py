@@ -16,6 +16,7 @@ from ..losses import logitcrossentropy
 from ..nonlinearities import relu
 from ..storage.registry import savable
 from .base import Classifier, Seed, check_number, own_stream
+from .convex import per_class
 from .fitting import annealed, apply, check_schedule, descend, steps_for
 from .inputs import check_count
 from .scaling import centre_and_spread, standardised
@@ -145,4 +146,4 @@ def class_scores(output: Any, classes: int) -> Any:
         return jnp.log(output + 1e-30)
     if origin(output) == "sigmoid":
         return jnp.log((jnp.hstack([1 - output, output]) if is_single else output) + 1e-7)
-    return jnp.pad(output, ((0, 0), (1, 0))) if is_single else output
+    return per_class(output)

@@ -113,7 +113,9 @@ def _principal_axes(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, 
             values, vectors = linalg.eigh(covariance, subset_by_index=(width - count, width - 1))
             if values[0] > 1e3 * np.finfo(dtype).eps * values[-1]:  # all are far above rounding
                 return mean, values[::-1], vectors.T[::-1], covariance.trace()
-        mean, covariance = (mean, covariance) if dtype == float else _moments(x, np.dtype(float))
+        mean, covariance = (
+            (mean, covariance) if dtype.itemsize == 8 else _moments(x, np.dtype(float))
+        )
         root = _square_root(covariance)
     _, deviations, axes = linalg.svd(root, full_matrices=False)
     # The data was itself rounded, by this much along each axis, before it got here.

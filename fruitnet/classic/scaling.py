@@ -33,6 +33,18 @@ def centre_and_spread(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centre, np.where(high > low, deviation * width, 1)
 
 
+def typical_distance(x: np.ndarray) -> np.ndarray:
+    """How far a column's values usually are from its median, when not at it. Infinite if never.
+
+    >>> typical_distance(np.array([[0], [0], [0], [0], [2], [3], [900]]))
+    array([3.])
+    """
+    sample = np.sort(x[:: len(x) // 512 + 1].T.astype(float))
+    gaps = abs(sample - sample[:, sample.shape[1] // 2, None])
+    middle = np.count_nonzero(gaps, axis=1, keepdims=True) // 2
+    return np.take_along_axis(np.sort(np.where(gaps > 0, gaps, np.inf)), middle, axis=1)[:, 0]
+
+
 def standardised(x: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """(x − centre) / spread in float32. It is rounded last, so a large offset costs no digits."""
     result, dtype = np.empty(x.shape, np.float32), working_type(x)
