@@ -1,0 +1,62 @@
+"""Classic classifiers on learnt features: the network's last hidden layer, or an RBM's units."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import plots
+from ..classic import RBM, GPClassifier, KNNClassifier, LogisticRegression
+from ..optimisers import Adam
+from ..vision import deskew
+from .experiment import Experiment, fractions, in_batches
+from .network import features
+
+
+def mnist_knn(run: Experiment) -> float:
+    """A vote among the training images with the nearest features."""
+    return _classify(run, features(run), KNNClassifier(3 if run.published else 9))
+
+
+def mnist_logreg(run: Experiment) -> float:
+    """Softmax regression, in place of the network's last layer."""
+    if run.published:
+        size = -(-len(run.train) // 32)  # 32 batches an epoch
+        model = LogisticRegression(3.16e-4, epochs=91, batch_size=size, opt=Adam(1e-3))
+    else:
+        model = LogisticRegression(0.01)
+    return _classify(run, features(run), model)
+
+
+def mnist_gp(run: Experiment) -> float:
+    """A Gaussian process on a random few of the training images."""
+    if run.published:
+        model = GPClassifier(
+            amplitude=0.4217,
+            length_scale=(2 * 0.0008511) ** -0.5,
+            tol=1e-7,
+            n_samples=2000,
+            max_points=794,
+        )
+    else:
+        model = GPClassifier(length_scale=15, n_samples=200, max_points=300 if run.small else 2000)
+    return _classify(run, features(run), model)
+
+
+def mnist_rbm(run: Experiment) -> float:
+    """Softmax regression on the hidden units of an RBM, which never sees a label."""
+
+    def pixels(images: np.ndarray) -> np.ndarray:
+        return fractions(deskew(images))
+
+    print("Training the RBM")
+    rbm = RBM(800, persistent=True, rate=0.002, epochs=run.epochs(10), batch_size=128)
+    rbm.fit(pixels(run.train.x))
+    run.plot("filters", plots.templates, rbm.components_[:60], size=(9, 5.4))
+    return _classify(run, lambda images: rbm.transform(pixels(images)), LogisticRegression())
+
+
+def _classify(run: Experiment, describe: Callable[[np.ndarray], np.ndarray], model: Any) -> float:
+    print(f"Fitting {type(model).__name__}")
+    model.fit(describe(run.train.x), run.train.y)
+    return run.judge(in_batches("predicting", model.predict_proba, describe(run.test.x)))
