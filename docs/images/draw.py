@@ -10,8 +10,16 @@ from fruitnet import course
 
 # For each lesson, which of its figures to keep and what to call it.
 FIGURES = {
+    "pictures": (3, "channels"),
+    "neuron": (2, "loss-surface"),
+    "layer": (1, "three-neurons"),
+    "backpropagation": (1, "by-hand"),
     "deep-learning": (4, "boundaries"),
     "digits": (3, "mistakes"),
+    "neighbours": (1, "choosing-k"),
+    "linear": (3, "templates"),
+    "features": (3, "components"),
+    "uncertainty": (1, "confidence"),
 }
 
 for lesson in sys.argv[1:] or FIGURES:

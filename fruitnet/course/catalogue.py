@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..resources import shipped
+from .exercises import checked_in
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """One lesson's script."""
+    """One lesson's script, or a notebook made from it."""
 
     path: Path
 
@@ -30,12 +31,27 @@ class Lesson:
         prose = (cell.source for cell in self.cells() if cell.cell_type == "markdown")
         return next(prose, self.name).strip().partition("\n")[0].lstrip("# ")
 
-    def cells(self) -> list[Any]:
-        """The cells that are not empty, each with a `cell_type` and a `source`."""
+    def cells(self, solutions: bool = False) -> list[Any]:
+        """The cells that are not empty, each with a `cell_type` and a `source`.
+
+        With `solutions`, each exercise's cell holds its answer, and the reason follows it.
+        """
         import jupytext
 
-        notebook = jupytext.reads(self.path.read_text("utf-8-sig"), fmt="py:percent")
-        return [cell for cell in notebook.cells if cell.source.strip()]
+        form = "ipynb" if self.path.suffix == ".ipynb" else "py:percent"
+        notebook = jupytext.reads(self.path.read_text("utf-8-sig"), fmt=form)
+        cells = [cell for cell in notebook.cells if cell.source.strip()]
+        return [part for cell in cells for part in _solved(cell)] if solutions else cells
+
+
+def _solved(cell: Any) -> list[Any]:
+    from nbformat.v4 import new_code_cell, new_markdown_cell
+
+    parts = []
+    for each in checked_in(cell.source) if cell.cell_type == "code" else ():
+        code = f'{each.solution}\n\ncourse.check("{each.name}", {each.name})'
+        parts += [new_code_cell(code), new_markdown_cell(f"**Why.** {each.why}")]
+    return parts or [cell]
 
 
 def lessons() -> list[Lesson]:

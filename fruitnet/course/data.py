@@ -1,7 +1,8 @@
 """Data for lessons: the real data if it can be had, else the bundled data, and a word on which."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -38,6 +39,19 @@ def check_choice(choice: str | None, name: str) -> None:
     """Refuse a choice of data that is neither real, bundled nor left open."""
     if choice and choice not in ("real", "bundled"):
         raise ValueError(f"{name} must be 'real' or 'bundled', not {choice!r}")
+
+
+@contextmanager
+def using(data: str | None) -> Iterator[None]:
+    """Pass the choice of data to the lesson, for the length of the run."""
+    before = os.environ.get(VARIABLE, "")
+    os.environ[VARIABLE] = data or before
+    try:
+        yield
+    finally:
+        os.environ[VARIABLE] = before
+        if not before:
+            del os.environ[VARIABLE]
 
 
 def _choose(load: Callable[[bool], T], real: str, bundled: str) -> tuple[T, bool]:

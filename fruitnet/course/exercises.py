@@ -2,10 +2,11 @@
 
 import copy
 import inspect
-import runpy
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -59,7 +60,7 @@ class Exercise:
             return Verdict("not yet", f"{self.name} should be a function, made with def.")
         try:
             got = [answer] if answer is ... else self._results(answer)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return Verdict("not yet", f"It raised {type(error).__name__}: {error}\n{self.hint}")
         if all(result is ... for result in got):
             return Verdict("unanswered", "Put your answer in place of the three dots.")
@@ -82,20 +83,35 @@ def check(name: str, answer: Any) -> None:
     >>> check("parameter_count", ...)
     Unanswered. Put your answer in place of the three dots.
     """
-    for exercises in answer_key().values():
-        if name in exercises:
-            print(exercises[name].mark(answer))
-            return
-    raise ValueError(f"there is no exercise {name!r}; leave the name in quotes as it was given")
+    if name not in (exercises := _by_name()):
+        raise ValueError(f"there is no exercise {name!r}; leave the name in quotes as it was given")
+    print(exercises[name].mark(answer))
+
+
+def checked_in(code: str) -> list[Exercise]:
+    """The exercises that some code checks.
+
+    >>> [exercise.name for exercise in checked_in('course.check("halfway", halfway)')]
+    ['halfway']
+    """
+    names, exercises = re.findall(r"""\bcheck\(\s*["'](\w+)""", code), _by_name()
+    return [exercises[name] for name in names if name in exercises]
 
 
 @cache
 def answer_key() -> dict[str, dict[str, Exercise]]:
     """Every exercise, by its lesson's name and then its own."""
-    return {
-        path.stem: {each.name: each for each in runpy.run_path(str(path))["EXERCISES"]}
-        for path in sorted((shipped("lessons") / "answers").glob("[!_.]*.py"))
-    }
+    return {path.stem: _read(path) for path in (shipped("lessons") / "answers").glob("[!_.]*.py")}
+
+
+def _by_name() -> dict[str, Exercise]:
+    return dict(pair for lesson in answer_key().values() for pair in lesson.items())
+
+
+def _read(path: Path) -> dict[str, Exercise]:
+    namespace: dict[str, Any] = {}
+    exec(compile(path.read_bytes(), path, "exec"), namespace)
+    return {exercise.name: exercise for exercise in namespace["EXERCISES"]}
 
 
 def _numbers(value: Any) -> np.ndarray | None:

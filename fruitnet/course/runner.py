@@ -3,13 +3,12 @@
 import ast
 import linecache
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .catalogue import find
-from .data import VARIABLE, check_choice
+from .data import check_choice, using
 
 DEFAULT_OUT = "fruitnet-figures"
 
@@ -20,6 +19,7 @@ def run(
     out: str | os.PathLike[str] | None = None,
     data: str | None = None,
     step: bool = False,
+    solutions: bool = False,
 ) -> dict[str, Any]:
     """Show a lesson's prose, code and results, and return the variables it ends with.
 
@@ -27,6 +27,7 @@ def run(
     out: the folder for the figures; by default `fruitnet-figures`. Figures already open are closed.
     data: "real" or "bundled"; by default the real data if it can be had.
     step: wait for Enter between cells.
+    solutions: fill in the answers to the exercises.
     """
     from rich.console import Console
     from rich.markdown import Markdown
@@ -44,8 +45,8 @@ def run(
     console = Console()
     console.width = min(console.width, 104)
     namespace = {"__name__": "__main__", "__file__": str(lesson.path)}
-    with _using(data), saving_figures(folder, lesson.name) as save_figures:
-        for number, cell in enumerate(lesson.cells(), 1):
+    with using(data), saving_figures(folder, lesson.name) as save_figures:
+        for number, cell in enumerate(lesson.cells(solutions), 1):
             if step and number > 1:
                 with suppress(EOFError):
                     console.input("[dim]Press Enter to go on[/dim]")
@@ -55,7 +56,7 @@ def run(
                 code = Syntax(cell.source, "python", theme="ansi_dark", word_wrap=True)
                 console.print(Padding.indent(code, 4))
                 try:
-                    _execute(cell.source, f"<{lesson.name}, cell {number}>", namespace)
+                    execute(cell.source, f"<{lesson.name}, cell {number}>", namespace)
                     save_figures()
                 except Exception as error:
                     error.add_note(f"(in cell {number} of the lesson {lesson.name})")
@@ -64,7 +65,7 @@ def run(
     return namespace
 
 
-def _execute(source: str, filename: str, namespace: dict[str, Any]) -> None:
+def execute(source: str, filename: str, namespace: dict[str, Any]) -> None:
     """Run a cell, and print the value of its last expression unless a semicolon follows it."""
     linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
     body = ast.parse(source, filename).body
@@ -75,16 +76,3 @@ def _execute(source: str, filename: str, namespace: dict[str, Any]) -> None:
     exec(compile(ast.Module(body, []), filename, "exec"), namespace)
     if last and (value := eval(compile(last, filename, "eval"), namespace)) is not None:
         print(repr(value))
-
-
-@contextmanager
-def _using(data: str | None) -> Iterator[None]:
-    """Pass the choice of data to the lesson, for the length of the run."""
-    before = os.environ.get(VARIABLE, "")
-    os.environ[VARIABLE] = data or before
-    try:
-        yield
-    finally:
-        os.environ[VARIABLE] = before
-        if not before:
-            del os.environ[VARIABLE]
