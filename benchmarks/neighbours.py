@@ -128,7 +128,25 @@ def fit_scipy(x: np.ndarray, y: np.ndarray, k: int, metric: str) -> Predict:
     return lambda q: majority(y[tree.query(q, range(1, k + 1), p=ORDERS[metric], workers=-1)[1]])
 
 
-PEERS = {"sklearn": fit_sklearn, "faiss": fit_faiss, "numpy": fit_numpy, "scipy": fit_scipy}
+def fit_torch(x: np.ndarray, y: np.ndarray, k: int, metric: str) -> Predict:
+    """`cdist` and `topk`, on a GPU if there is one. It runs only when `--peers` names it."""
+    import torch
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    points = torch.tensor(x, device=device).float()
+
+    def predict(q: np.ndarray) -> np.ndarray:
+        blocks = torch.tensor(q, device=device).float().split(2**28 // len(x))
+        gaps = (torch.cdist(block, points, ORDERS[metric]) for block in blocks)
+        return majority(
+            y[torch.cat([g.topk(k, largest=False).indices for g in gaps]).cpu().numpy()]
+        )
+
+    return predict
+
+
+ON_CPU = {"sklearn": fit_sklearn, "faiss": fit_faiss, "numpy": fit_numpy, "scipy": fit_scipy}
+PEERS = ON_CPU | {"torch": fit_torch}
 
 
 def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -210,7 +228,7 @@ def main() -> None:
     names = [*WORKLOADS, "find-best-k"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=", ".join(names))
-    parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=PEERS)
+    parser.add_argument("--peers", nargs="*", default=list(ON_CPU), choices=PEERS)
     parser.add_argument("--repeat", type=int, default=2)
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(names):

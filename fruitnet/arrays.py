@@ -1,5 +1,6 @@
 """Turning what users pass into arrays, and checking values that may be inside compiled code."""
 
+import math
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -40,7 +41,7 @@ def device_type(array: np.ndarray) -> np.dtype:
 
 def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """An empty array on a 64-byte boundary, which JAX takes over on the CPU without a copy."""
-    size = int(np.prod(shape)) * dtype.itemsize
+    size = math.prod(shape) * dtype.itemsize
     memory = np.empty(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + size].view(dtype).reshape(shape)

@@ -131,8 +131,11 @@ class DataLoader:
         count = count_samples(self.data)
         if count == 0:
             raise ValueError("The data has no samples.")
-        if batchsize == 0 or not isinstance(batchsize, int | np.integer):
-            raise ValueError(f"batchsize must be a whole number other than 0, not {batchsize!r}.")
+        if not isinstance(batchsize, int | np.integer) or batchsize == 0:
+            raise ValueError(
+                "batchsize must be a whole number other than 0, and the data one argument: "
+                "DataLoader((x, y), batchsize=32)."
+            )
         if batchsize > count:
             warnings.warn(f"batchsize {batchsize} exceeds the {count} samples.", stacklevel=2)
         self.batchsize = min(int(batchsize), count)

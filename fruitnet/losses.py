@@ -51,6 +51,11 @@ def _loss(formula: F) -> F:
                 f"{name} takes raw scores, but these come from {origin(p)}. Remove {origin(p)} "
                 f"from the end of the model, or keep it and use {name.removeprefix('logit')}."
             )
+        if name == "crossentropy" and origin(p) == "sigmoid" and p.shape[-1:] == (1,):
+            raise ValueError(
+                "crossentropy would push a single sigmoid output to 1 for every sample. "
+                "Use binarycrossentropy."
+            )
         p, y = _same_shape(name, real(p), asarray(y), per_class)
         if "agg" in options:  # any Python function, so it must run afresh
             options["agg"] = _WHOLE_ARRAY.get(options["agg"], options["agg"])

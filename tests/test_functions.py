@@ -106,6 +106,11 @@ def test_mismatched_output_and_loss(compile):
     assert np.isnan(jax.jit(fn.crossentropy)(np.array([2.0, -1]), np.array([1.0, 0])))
 
 
+def test_one_sigmoid_output_needs_the_binary_loss():
+    with pytest.raises(ValueError, match="Use binarycrossentropy"):
+        fn.crossentropy(fn.Dense(2, 1, fn.σ)(X), Y[:, :1])
+
+
 def test_extreme_scores_stay_finite():
     """Pitfall 13: confident mistakes cost much, but not infinity."""
     assert fn.logitcrossentropy([0, -200], [0, 1]) == 200

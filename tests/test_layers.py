@@ -119,6 +119,8 @@ def test_softmax_layers():
     layer = fn.Dense(2, 3, fn.softmax)
     close(layer(X).sum(1), np.ones(len(X)))
     close(layer(X)[3], layer(X[3]))
+    with pytest.raises(ValueError, match="twice"):
+        fn.Chain(layer, fn.softmax)(X)
 
 
 @pytest.mark.parametrize(
@@ -179,6 +181,25 @@ def test_a_plain_call_sees_every_change():
     assert not np.allclose(model(X), before)
     factor[0] = 0
     close(model(X), np.full((24, 3), 1 / 3))
+
+
+@pytest.mark.parametrize("weight", [[[1, 2]], np.array([[1, 2]]), jnp.array([[1, 2]])])
+def test_assigned_whole_numbers_stay_trainable(weight):
+    layer = fn.Dense(2, 1)
+    layer.weight, layer.bias = weight, [1]
+    assert layer([0.5, 0.5]) == 2.5 and len(fn.trainables(layer)) == 2
+
+
+def test_a_class_that_forgot_to_be_a_layer():
+    class Forgetful:
+        def __init__(self):
+            self.inner = fn.Dense(2, 2)
+
+        def __call__(self, x):
+            return self.inner(x)
+
+    with pytest.raises(TypeError, match=r"class Forgetful\(fn.Layer\)"):
+        fn.Chain(Forgetful(), fn.Dense(2, 2))
 
 
 def test_layers_copy_numpy_arrays():
@@ -277,9 +298,9 @@ def test_embedding():
     layer = fn.Embedding(5, 3, padding_idx=1)
     close(layer([[4, 0]]), np.asarray(layer.weight)[None, [4, 0]])
     close(layer(fn.onehotbatch([4, 0], range(5))), layer([4, 0]))
-    (grad,) = fn.gradient(lambda m: m([1, 2, 2]).sum(), layer)
+    grad, _ = fn.gradient(lambda m, i: m(i).sum(), layer, [1, 2, 2])
     close(grad.weight[:, 0], [0, 0, 2, 0, 0])
-    for bad in 5, -1:
+    for bad in 5, -1, 1.5:
         with pytest.raises(ValueError, match=f"0 to 4, but got {bad}"):
             fn.Chain(layer)([0, bad])
         with pytest.raises(ValueError, match=f"got {bad}"):
@@ -310,6 +331,13 @@ def test_bfloat16_rounds_products_and_nothing_else(make):
     for exact, rounded in zip(*results, strict=True):
         assert rounded.dtype == np.float32
         assert 1e-5 < np.abs(exact - rounded).max() / np.abs(exact).max() < 2e-2
+
+
+def test_products_ask_for_full_precision():
+    """Pitfall 21: a GPU would otherwise keep three digits, also in gradients."""
+    for layer, shape in (fn.Dense(2, 2), (3, 2)), (fn.Conv((3,), 40, 40), (1, 9, 40)):
+        text = str(jax.make_jaxpr(jax.grad(lambda m, x: m(x).sum()))(layer, np.ones(shape)))
+        assert text.count("precision=") == text.count("precision=(Precision.HIGHEST") > 0
 
 
 def test_bfloat16_trains_beside_transposes():

@@ -59,6 +59,7 @@ def test_it_works_in_a_pipeline_under_a_grid_search(blobs):
 @pytest.mark.parametrize("algorithm", ["auto", "brute", "vptree"])
 @pytest.mark.parametrize("labels", ["ba", "ab"])
 def test_a_tied_vote_goes_to_the_closest_member_then_the_earlier_row(algorithm, labels):
+    """Pitfall 22: renaming classes changes nothing."""
     model = KNNClassifier(2, algorithm=algorithm).fit([[0], [3]], list(labels))
     assert model.predict([[1], [1.5], [2]]).tolist() == [labels[0], labels[0], labels[1]]
 

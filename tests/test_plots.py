@@ -146,6 +146,7 @@ def test_contours_lie_at_one_half_and_only_for_probabilities():
 
 
 def test_padding_is_in_proportion_to_each_range():
+    """Pitfall 29: narrow features still fill the plot."""
     ax = boundaries(scores, X * [1, 1000], Y)
     np.testing.assert_allclose([ax.get_xlim(), ax.get_ylim()], [[0.088, 0.312], [88, 312]])
     low, high = boundaries(scores, X[:2], Y[:2]).get_ylim()
@@ -200,13 +201,15 @@ def test_swapped_arguments_show_the_call():
         boundaries(X, Y, scores)
 
 
-def run(losses, epoch_ends=(), validation_losses=()):
+def run(losses, validation_steps=(), validation_losses=()):
     return SimpleNamespace(
-        losses=np.array(losses), epoch_ends=epoch_ends, validation_losses=validation_losses
+        losses=np.array(losses),
+        validation_steps=validation_steps,
+        validation_losses=validation_losses,
     )
 
 
-def test_history_puts_validation_at_the_ends_of_epochs(ax):
+def test_history_puts_validation_where_it_was_measured(ax):
     assert plots.history(run([4, 3, 2, 1], [2, 4], [3.5, 2.5]), ax=ax) is ax
     training, validation = (line.get_xydata().tolist() for line in ax.lines)
     assert training == [[1, 4], [2, 3], [3, 2], [4, 1]]

@@ -253,6 +253,9 @@ def test_early_stopping_keeps_the_best_weights():
         (lambda m: fn.train(lambda m, x: None, m, [X], fn.Descent()), "return"),
         (lambda m: fn.train(lambda m, x: np.log(m(x)).sum(), m, [X], fn.Descent()), "jax.numpy"),
         (lambda m: fn.train(loss, m, [(X, Y)], fn.Descent), "brackets"),
+        (lambda m: fn.train(lambda m, x: f"{m(x).sum():.1f}", m, [X], fn.Descent()), "item"),
+        (lambda m: fn.train(loss, m, [(X, Y)], fn.Descent(), epochs=1e3), "whole number"),
+        (lambda m: fn.DataLoader(X, Y), r"\(\(x, y\), batchsize"),
     ],
 )
 def test_mistakes_say_what_to_do(call, message):

@@ -16,7 +16,7 @@ from ..initialisers import zeros
 from ..modes import istraining
 from ..nonlinearities import logsoftmax, rrelu, softmax
 from .base import Layer
-from .graph import Graph, Node, children, is_array, rebuild, walk
+from .graph import Graph, Node, children, is_array, is_float, rebuild, walk
 
 F = TypeVar("F", bound=Callable[..., Any])
 Function = Callable[..., Any]
@@ -66,6 +66,16 @@ def parameter(values: ArrayLike) -> jax.Array:
     return firm(real(values))
 
 
+class Weighted(Layer):
+    """A layer whose parameters stay trainable when you assign them a list or whole numbers."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_parameter = name in ("weight", "bias", "scale") and value is not None
+        if is_parameter and not (is_array(value) and is_float(value.dtype)):
+            value = None if value is False else parameter(value)
+        super().__setattr__(name, value)
+
+
 def make_bias(bias: Any, shape: tuple[int, ...]) -> jax.Array | None:
     """Zeros for True, nothing for False, and otherwise the given array."""
     if bias is None or isinstance(bias, bool):
@@ -82,6 +92,8 @@ def activate(f: Function, x: Any) -> Any:
             f"{f.__name__} over a single output gives the same answer for every input. "
             "Use sigmoid instead, or give the last layer two outputs."
         )
+    if f is softmax and origin(x) == "softmax":
+        raise ValueError("softmax is applied twice in a row, which flattens it. Remove one.")
     return f(x)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import ArrayLike, asarray
-from .base import Layer
+from .base import Layer, walk_to_layers
 from .builtin import Function, activate, builtin, compiled
 
 
@@ -47,6 +47,12 @@ class _Container(Layer):
                 raise TypeError(f"Pass the layers one by one: {kind}(*layers).")
             if not callable(layer) or (isinstance(layer, type) and issubclass(layer, Layer)):
                 raise TypeError(f"A {kind} takes layers, such as Dense(2, 3), not {layer!r}.")
+            own = {} if isinstance(layer, Layer) else getattr(layer, "__dict__", {})
+            if not hasattr(layer, "__wrapped__") and walk_to_layers(own):
+                raise TypeError(
+                    f"{type(layer).__name__} holds layers that training would not find. "
+                    f"Declare it as class {type(layer).__name__}(fn.Layer)."
+                )
         self.layers = Named(**named) if named else layers
 
     def __len__(self) -> int:

@@ -10,14 +10,13 @@ from jax import Array
 from ..arrays import ArrayLike, asarray
 from ..initialisers import Initialiser, glorot_uniform
 from ..nonlinearities import identity
-from .base import Layer
-from .builtin import Function, activate, builtin, make_bias, parameter, read_arguments
+from .builtin import Function, Weighted, activate, builtin, make_bias, parameter, read_arguments
 from .printing import signature
 from .windows import Sizes, check_fits, padded, padding, pairs, per_axis, spans, taps
 
 
 @builtin
-class Conv(Layer):
+class Conv(Weighted):
     """`Conv(kernel, n_in, n_out, act)` or `Conv(weight, bias, act)`: a true convolution.
 
     The kernel is flipped, as in Flux; `CrossCor` does not flip it. `kernel` is a tuple such as

@@ -11,9 +11,9 @@ from jax import Array
 from ..arrays import ArrayLike, asarray, known, real, require
 from ..initialisers import Initialiser, glorot_uniform, ones, randn
 from ..nonlinearities import identity
-from .base import Layer
 from .builtin import (
     Function,
+    Weighted,
     activate,
     builtin,
     compiled,
@@ -36,7 +36,7 @@ def _weight(given: Any, rank: int, init: Initialiser, usage: str) -> Array:
 
 
 @builtin
-class Dense(Layer):
+class Dense(Weighted):
     """`Dense(n_in, n_out, act)` or `Dense(weight, bias, act)`: computes act(x·weightᵀ + bias).
 
     The weight has shape (n_out, n_in). The input is one sample, or any batch with the features
@@ -94,7 +94,7 @@ def _summary(layer: Any, *sizes: Any) -> str:
 
 
 @builtin
-class Scale(Layer):
+class Scale(Weighted):
     """`Scale(*size, act)` or `Scale(scale, bias, act)`: computes act(scale·x + bias) elementwise.
 
     >>> fn.Scale([1, 10], False)([2, 3]).tolist()
@@ -122,7 +122,7 @@ class Scale(Layer):
 
 
 @builtin
-class Bilinear(Layer):
+class Bilinear(Weighted):
     """`Bilinear(in1, in2, out, act)` or `Bilinear(weight, bias, act)`: act(xᵀ·weight[o]·y + b[o]).
 
     Call it with two inputs, a tuple of two, or one that stands for both.
@@ -161,7 +161,7 @@ class Bilinear(Layer):
 
 
 @builtin
-class Embedding(Layer):
+class Embedding(Weighted):
     """`Embedding(n_in, n_out)` or `Embedding(table)`: looks up a learned vector for each index.
 
     Boolean input is read as one-hot. The row `padding_idx` always gives zeros, and never learns.
@@ -190,14 +190,13 @@ class Embedding(Layer):
             table = table.at[self.padding_idx].set(0)
         if x.dtype == bool and x.shape[-1:] == (len(table),):
             return jnp.matmul(x, table, precision="highest")
-        if x.dtype.kind not in "iu":
-            wanted = f"integer indices or boolean rows of length {len(table)}"
-            raise wrong_input(self, x, wanted, f"Its type is {x.dtype}.")
-        x = x.astype(np.int32)
-        valid = (x >= 0) & (x < len(table))
+        if x.dtype == bool:
+            raise wrong_input(self, x, f"indices, or boolean rows of length {len(table)}")
+        rows = x.astype(np.int32)
+        valid = (rows == x) & (rows >= 0) & (rows < len(table))
         return require(
             valid[..., None],
-            table[x],
+            table[rows],
             lambda: (
                 f"{self.summary()} takes indices from 0 to {len(table) - 1}, "
                 f"but got {np.asarray(known(x))[~np.asarray(valid)][0]}."

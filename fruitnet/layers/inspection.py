@@ -122,13 +122,6 @@ def outputsize(model: Any, *shapes: tuple[int, ...], padbatch: bool = False) -> 
     graph = Graph(model)
     copy = rebuild(graph.outline, graph.arrays)
     set_everywhere(copy, "active", False)
-
-    def shapes_for(dtype: Any) -> Any:
-        inputs = [jax.ShapeDtypeStruct((1,) * padbatch + tuple(s), dtype) for s in shapes]
-        with TrainingPass(np.zeros(2, np.uint32)):  # so that no random numbers are drawn
-            return jax.tree.map(np.shape, jax.eval_shape(lambda *xs: copy(*xs), *inputs))
-
-    try:
-        return shapes_for(np.float32)
-    except ValueError:
-        return shapes_for(np.int32)  # an Embedding takes indices
+    inputs = [jax.ShapeDtypeStruct((1,) * padbatch + tuple(s), np.float32) for s in shapes]
+    with TrainingPass(np.zeros(2, np.uint32)):  # so that no random numbers are drawn
+        return jax.tree.map(np.shape, jax.eval_shape(lambda *xs: copy(*xs), *inputs))

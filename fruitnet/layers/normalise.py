@@ -13,7 +13,7 @@ from ..initialisers import ones, zeros
 from ..modes import istraining, random_key
 from ..nonlinearities import identity
 from .base import Layer, set_everywhere
-from .builtin import Function, activate, builtin, wrong_input
+from .builtin import Function, Weighted, activate, builtin, wrong_input
 from .printing import signature
 
 
@@ -83,7 +83,7 @@ def _standardise(x: Array, mean: Any, variance: Any, layer: Any) -> Array:
 
 
 @builtin
-class BatchNorm(Layer):
+class BatchNorm(Weighted):
     """Standardises each channel, the last axis, then scales, shifts and applies `act`.
 
     In training it uses the batch's mean and variance, and moves its running `mean` and `variance`
@@ -153,7 +153,7 @@ class BatchNorm(Layer):
 
 
 @builtin
-class LayerNorm(Layer):
+class LayerNorm(Weighted):
     """Standardises each sample over its last axes, of shape `size`, then scales and shifts.
 
     >>> fn.LayerNorm(2)([1, 3]).round(3).tolist()

@@ -13,7 +13,7 @@ MOST_POINTS = 1000  # about one for each pixel
 
 
 def history(h: Any, *, ax: Axes | None = None) -> Axes:
-    """Plot the loss at each step of `train`, and the validation loss at each epoch's end.
+    """Plot the loss at each step of `train`, and the validation loss wherever it was measured.
 
     A long run is drawn as the mean of each stretch of steps, in a band from its least to its
     greatest loss. The scale is logarithmic if the loss spans more than a factor of 20.
@@ -32,7 +32,7 @@ def history(h: Any, *, ax: Axes | None = None) -> Axes:
     label = "training" if stretch == 1 else f"training, mean of {stretch:,} steps"
     (line,) = ax.plot(steps, means, label=label, marker="." if len(losses) < 30 else "")
     if len(validation):
-        ends = h.epoch_ends[: len(validation)]
+        ends = h.validation_steps
         ax.plot(ends, validation, label="validation", marker="o" if len(ends) < 50 else "")
     shown = np.concatenate([means, validation])
     if 0 < 20 * shown.min() < shown.max():

@@ -36,6 +36,8 @@ class Checkpoint(Callback):
     True
     """
 
+    only_watches = True
+
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).expanduser()
 

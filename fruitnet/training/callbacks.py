@@ -30,6 +30,11 @@ class Callback:
         """When training ends without an error."""
 
 
+def may_change_things(callback: object) -> bool:
+    """Whether the loss must be traced anew after this callback. A subclass makes no promise."""
+    return not vars(type(callback)).get("only_watches", False)
+
+
 class EarlyStopping(Callback):
     """Stops when the validation loss has not fallen by `min_delta` for `patience` checks in a row.
 
@@ -43,6 +48,8 @@ class EarlyStopping(Callback):
     >>> len(history.losses)
     3
     """
+
+    only_watches = True
 
     def __init__(self, patience: int = 5, min_delta: float = 0.0) -> None:
         self.patience, self.min_delta = patience, min_delta

@@ -11,7 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
@@ -24,9 +24,6 @@ from ..arrays import known
 from ..layers.graph import Node
 from ..randomness import generator, rewind, state_of
 
-_LIBRARIES = sys.stdlib_module_names | {
-    "fruitnet", "jax", "jaxlib", "matplotlib", "numpy", "optax", "pandas", "scipy", "sklearn",
-}  # fmt: skip
 _INERT = (int, float, str, type(None), np.ndarray, jax.Array)
 _MOST_OBJECTS, _MOST_ITEMS = 5000, 200  # the search stays cheap beside a loss's large data
 
@@ -39,6 +36,7 @@ class Watch:
         self._places: list[_Names | _Tail | _Cell] = []
         self._names: set[str] = set()
         self._found_iterator = False
+        self._own = {"__main__", _package(roots[0])} - {"fruitnet", "functools", "jax", "jaxlib"}
         queue, seen = list(roots), {id(generator)}
         for thing in islice(queue, _MOST_OBJECTS):  # the queue grows as it is read
             if id(thing) not in seen:
@@ -49,7 +47,7 @@ class Watch:
 
     def _inside(self, thing: Any) -> Iterable[Any]:
         if isinstance(thing, FunctionType):
-            if _is_library(thing.__module__):
+            if self._is_library(thing):
                 return [*(thing.__closure__ or ())] if "<locals>" in thing.__qualname__ else []
             names = _names_in(thing.__code__)
             self._names |= names
@@ -65,7 +63,7 @@ class Watch:
         if isinstance(thing, dict):
             return self._note(_Names(thing)) if len(thing) < _MOST_OBJECTS else ()
         if isinstance(thing, ModuleType):
-            mine = not _is_library(thing.__name__)
+            mine = not self._is_library(thing)
             return self._note(_Names(vars(thing), frozenset(self._names))) if mine else ()
         if isinstance(thing, np.random.Generator | np.random.RandomState | random.Random):
             self.generators += [] if isinstance(thing, random.SystemRandom) else [thing]
@@ -73,14 +71,17 @@ class Watch:
         if isinstance(thing, partial):
             return [thing.func, thing.args, thing.keywords]
         if isinstance(thing, type):
-            own = [cls for cls in thing.__mro__ if not _is_library(cls.__module__)]
+            own = [cls for cls in thing.__mro__ if not self._is_library(cls)]
             return [v for cls in own for k, v in vars(cls).items() if k != "__init__"]
-        if isinstance(thing, Node | SimpleNamespace) or not _is_library(type(thing).__module__):
+        if isinstance(thing, Node | SimpleNamespace) or not self._is_library(type(thing)):
             return [getattr(thing, "__dict__", None), type(thing)]
         self._found_iterator |= isinstance(thing, Iterator)
         if callable(thing) or isinstance(thing, staticmethod | classmethod):  # such as a method
             return [getattr(thing, name, None) for name in ("__self__", "__func__")]
         return ()
+
+    def _is_library(self, thing: Any) -> bool:
+        return (package := _package(thing)) not in self._own and _is_installed(package)
 
     def _note(self, place: "_Names | _Tail | _Cell") -> Iterable[Any]:
         self._places.append(place)
@@ -135,8 +136,16 @@ def _same(a: Any, b: Any) -> bool:
     return a.tobytes() == b.tobytes() if isinstance(a, np.ndarray) else a == b
 
 
-def _is_library(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in _LIBRARIES
+@cache
+def _is_installed(package: str) -> bool:
+    """Whether a package is Python's, fruitnet or an installed library, and so not the user's."""
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    return package in sys.stdlib_module_names or package == "fruitnet" or "-packages" in file
+
+
+def _package(thing: Any) -> str:
+    module = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "")
+    return str(module).partition(".")[0]
 
 
 @lru_cache(1024)

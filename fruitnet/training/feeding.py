@@ -93,6 +93,11 @@ def _padded(stack: np.ndarray, capacity: int) -> np.ndarray:
     return padded
 
 
+def _sent(array: Any) -> Any:
+    """On the CPU, compiled code reads NumPy's memory as it is, which is quicker than a transfer."""
+    return array if jax.default_backend() == "cpu" else jax.device_put(array)
+
+
 def _example(stack: Any, axis: int) -> Any:
     return jax.tree.map(lambda a: jax.ShapeDtypeStruct(a.shape[axis:], a.dtype), stack)
 
@@ -138,7 +143,7 @@ class Feed:
 
         def place(a: Any) -> Any:
             if self.devices is None:
-                return firm(a) if isinstance(a, jax.Array) else jax.device_put(a)
+                return firm(a) if isinstance(a, jax.Array) else _sent(a)
             if a.ndim == axis:
                 return self.devices.spread(a)
             return self.devices.split(lambda own: a.take(own, axis), a.shape[axis], axis)
@@ -201,7 +206,7 @@ class LoaderFeed(Feed):
                     lambda own: _gather(array, rows[:, own], capacity), size, 1
                 )
             stack = _gather(array, rows, capacity)
-            return self.devices.spread(stack) if self.devices else jax.device_put(stack)
+            return self.devices.spread(stack) if self.devices else _sent(stack)
 
         stack = map_fields(place, loader.data)
         example = jax.tree.map(

@@ -63,6 +63,8 @@ def withgradient(f: Callable[..., Any], *args: Any, compile: bool = True) -> Val
 
 def _as_reals(arg: Any) -> Any:
     """Numbers, arrays and tables as new float arrays, also inside plain containers."""
+    if isinstance(arg, bool):
+        return arg
     if is_array(arg) or isinstance(arg, int | float | np.number) or hasattr(arg, "iloc"):
         return jnp.copy(real(arg)) if isinstance(arg, Array) else firm(real(arg))
     if isinstance(arg, list) and arg and all(map(np.isscalar, jax.tree.leaves(arg))):

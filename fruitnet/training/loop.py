@@ -13,7 +13,7 @@ from ..batching import DataLoader, count_samples, fields, select
 from ..layers.base import Layer
 from ..layers.graph import is_array
 from ..randomness import generator
-from .callbacks import Callback
+from .callbacks import Callback, may_change_things
 from .devices import DeviceChoice, Devices
 from .diagnosis import call_loss
 from .feeding import Feed, feed, is_plain, on_device
@@ -135,7 +135,7 @@ class _Loop:
     def _steps(self, items: Feed, most: int) -> bool:
         """Take up to `most` steps, and say whether the data lasted."""
         run, before = self.run, self.run.step
-        if self.callbacks:  # they may have changed anything
+        if any(map(may_change_things, self.callbacks)):
             self.stepper.refresh()
         for _ in self.stepper.run(items, most):
             self.bar.show(run.step, f"loss {run.history.losses[-1]:.4g}")
@@ -217,5 +217,6 @@ def _check_arguments(loss: Any, model: Any, opt: Any, epochs: int, every: int | 
         )
     if not callable(loss) or (isinstance(loss, Layer) and inspect.isfunction(model)):
         raise TypeError("The loss function comes first: train(loss, model, data, opt).")
-    if operator.index(epochs) < 0 or (every is not None and operator.index(every) < 1):
-        raise ValueError(f"Expected epochs ≥ 0 and every ≥ 1, but got {epochs} and {every}.")
+    for name, value, least in ("epochs", epochs, 0), ("every", 1 if every is None else every, 1):
+        if not isinstance(value, int | np.integer) or value < least:
+            raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")

@@ -174,10 +174,13 @@ def _plain(objective: Objective, weights: list[Any], seed: Any, batch: Any, want
     watch = Watch(objective.code, objective.graph.root)
     try:
         return differentiate(lambda w: objective(w, seed, batch), weights, wanted)
-    except (jax.errors.ConcretizationTypeError, jax.errors.TracerArrayConversionError) as error:
+    except TypeError as error:
+        lost = jax.errors.ConcretizationTypeError | jax.errors.TracerArrayConversionError
+        if not isinstance(error, lost) and "Tracer.__format__" not in str(error):
+            raise
         raise TypeError(
-            "The loss gives a value that depends on the weights to float() or to NumPy, which "
-            "would lose its gradient. Compute with jax.numpy, and read a number with .item()."
+            "The loss gives a value that depends on the weights to float(), a format or NumPy, "
+            "which cannot follow gradients. Compute with jax.numpy; read a number with .item()."
         ) from error
     finally:
         watch.unwrap_kept_values()

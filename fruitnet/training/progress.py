@@ -33,7 +33,7 @@ class Progress:
             self._open()
         self.bar.update(self.bar.task_ids[0], **self.latest)
         if self.output:
-            self.output.update(self.bar.get_renderable())
+            self.output.update(self.bar.make_tasks_table(self.bar.tasks))
         else:
             self.bar.refresh()
 
@@ -54,7 +54,7 @@ class Progress:
         if self.in_notebook:
             from IPython.display import display
 
-            self.output = display(self.bar.get_renderable(), display_id=True)
+            self.output = display(self.bar.make_tasks_table(self.bar.tasks), display_id=True)
         else:
             self.bar.start()
 

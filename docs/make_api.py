@@ -1,0 +1,67 @@
+"""Writes docs/api.md from the docstrings: python docs/make_api.py"""
+
+import inspect
+import re
+from itertools import groupby
+from pathlib import Path
+
+import fruitnet as fn
+
+PAGE = Path(__file__).with_name("api.md")
+INTRODUCTION = """# API reference
+
+Written from the docstrings by `python docs/make_api.py`. The examples assume `import fruitnet as
+fn`, `import numpy as np`, `import jax` and `import jax.numpy as jnp`.
+"""
+
+
+def short_signature(thing):
+    """The parameters without their types, and with functions shown by name."""
+    try:
+        signature = inspect.signature(thing.__init__ if inspect.isclass(thing) else thing)
+    except (TypeError, ValueError):
+        return ""
+    if inspect.isclass(thing) and not inspect.isfunction(thing.__init__):
+        return "()"
+    parameters = list(signature.parameters.values())[inspect.isclass(thing) :]
+    plain = [p.replace(annotation=p.empty) for p in parameters]
+    text = str(inspect.Signature(plain, __validate_parameters__=False))
+    text = re.sub(r"<(?:\w+ of <)?function (\w+) at \w+>+", r"\1", text)
+    return re.sub(r"<(object object at \w+|factory)>", "…", text)
+
+
+def markdown(docstring):
+    """A docstring with its examples fenced."""
+    paragraphs = inspect.cleandoc(docstring).split("\n\n")
+    return "\n\n".join(f"```pycon\n{p}\n```" if p.startswith(">>>") else p for p in paragraphs)
+
+
+def entry(title, thing):
+    if not callable(thing):
+        return f"### `{title}`"
+    text = f"### `{title}{short_signature(thing)}`\n\n{markdown(thing.__doc__)}"
+    methods = vars(thing).items() if inspect.isclass(thing) else ()
+    lines = [
+        f"- `.{name}{short_signature(f).replace('self, ', '').replace('self', '')}`: "
+        + " ".join(f.__doc__.split("\n\n")[0].split())
+        for name, f in methods
+        if inspect.isfunction(f) and f.__doc__ and not name.startswith("_")
+    ]
+    return "\n\n".join(filter(None, [text, "\n".join(lines)]))
+
+
+def page():
+    parts = [INTRODUCTION]
+    names = [n for n in fn.__all__ if getattr(fn, n).__name__ == n]  # other spellings are left out
+    for part, group in groupby(names, lambda n: getattr(fn, n).__module__.split(".")[1]):
+        parts += [f"## {part.capitalize()}", markdown(getattr(fn, part).__doc__)]
+        parts += [entry(name, getattr(fn, name)) for name in group]
+    for part in "datasets", "plots", "vision", "classic", "pipeline", "recipes", "course":
+        module = getattr(fn, part)
+        parts += [f"## `fn.{part}`", markdown(module.__doc__)]
+        parts += [entry(f"{part}.{name}", getattr(module, name)) for name in module.__all__]
+    return "\n\n".join(part.strip() for part in parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

@@ -1,0 +1,57 @@
+"""The shape of the project: imports, documentation and the traps that must stay covered."""
+
+import ast
+import re
+import runpy
+from importlib.util import resolve_name
+
+import matplotlib.pyplot as plt
+import pytest
+from support import ROOT
+
+ORDER = [
+    "resources", "arrays", "randomness", "modes", "nonlinearities", "losses", "initialisers",
+    "labels", "batching", "splitting", "layers", "optimisers", "training", "storage", "datasets",
+    "plots", "vision", "classic", "pipeline", "recipes", "course", "cli", "__main__",
+]  # fmt: skip
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def imports(path):
+    package = ".".join(path.relative_to(ROOT).parent.parts)
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_point_one_way():
+    for path in set((ROOT / "fruitnet").rglob("*.py")) - {ROOT / "fruitnet/__init__.py"}:
+        part = path.relative_to(ROOT).parts[1].removesuffix(".py")
+        for name in imports(path):
+            if name.startswith("fruitnet."):
+                assert ORDER.index(name.split(".")[1]) <= ORDER.index(part), f"{path}: {name}"
+
+
+def test_each_known_trap_has_a_test():
+    text = "".join(path.read_text("utf-8") for path in (ROOT / "tests").glob("test_*.py"))
+    assert {int(n) for n in re.findall(r'"""Pitfall (\d+):', text)} == set(range(1, 31))
+
+
+def test_the_api_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs/make_api.py"))["page"]()
+    assert page == (ROOT / "docs/api.md").read_text("utf-8"), "run python docs/make_api.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    """Blocks marked `python` run in order; `py` marks those that need a cluster or users' files."""
+    text, namespace = page.read_text("utf-8"), {"__name__": "__main__"}
+    for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text):
+        assert (page.parent / target).exists(), target
+    monkeypatch.chdir(tmp_path)
+    for code in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        exec(compile(code, page.name, "exec"), namespace)
+    plt.close("all")
