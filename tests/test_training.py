@@ -169,6 +169,14 @@ def test_tied_weights_take_one_step_with_summed_gradients():
     close(dense.weight, expected)
 
 
+def test_untrained_arrays_keep_their_exact_values():
+    model, twin = fn.Dense(2, 3), fn.Dense(2, 3)
+    model.classes, twin.classes = np.array([1, 2**32 + 1, 2**32 + 2]), np.zeros(3, int)
+    options = {"validation": (X, Y), "callbacks": fn.EarlyStopping()}
+    fn.train(lambda m, x, y: fn.mse(m(x), y), model, [(X, Y)], fn.Descent(), **options)
+    assert fn.loadmodel(twin, model).classes.tolist() == [1, 2**32 + 1, 2**32 + 2]
+
+
 def test_validation_counts_each_sample_once():
     """Pitfall 7: a short last batch is neither dropped, padded nor overweighted."""
     wrong = (np.arange(10) >= 8).astype(float)[:, None]

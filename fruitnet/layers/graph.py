@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ..arrays import asarray
 from ..batching import like
 
 Route = tuple[Any, ...]  # attribute names, keys and positions that lead from the root to an array
@@ -158,6 +159,13 @@ class Graph:
                 self.root = _put(self.root, route, array)
         Node.edits[0] += 1
 
+    def store(self, arrays: Sequence[Any]) -> None:
+        """Like `write`, but an untrained NumPy array that has not changed stays the user's own."""
+        found = zip(self.arrays, arrays, self.trainable, strict=True)
+        self.write(
+            [old if not trained and _unchanged(old, new) else new for old, new, trained in found]
+        )
+
     @contextmanager
     def holding(self, arrays: Sequence[Any]) -> Iterator[None]:
         """Let the live model hold `arrays` for a while."""
@@ -167,6 +175,10 @@ class Graph:
             yield
         finally:
             self.write(before)
+
+
+def _unchanged(old: Any, new: Any) -> bool:
+    return isinstance(old, np.ndarray) and np.array_equal(asarray(old), new)
 
 
 def is_float(dtype: np.dtype) -> bool:

@@ -6,7 +6,6 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from ..arrays import firm
 from ..layers.graph import Graph, Node, Route, children, is_array
 from ..layers.inspection import unwrap
 from .files import read
@@ -62,5 +61,6 @@ def _match(ours: Any, theirs: Any, route: Route, offers: dict[int, Any], seen: s
 
 def _cast(value: Any, old: Any) -> Any:
     """A new array, so that what the source ties need not be tied in the model."""
-    value = jnp.copy(firm(value))
-    return value if value.dtype == old.dtype else value.astype(firm(old).dtype)
+    if isinstance(old, np.ndarray):
+        return np.array(value, old.dtype)
+    return jnp.array(value, old.dtype)

@@ -71,4 +71,4 @@ class EarlyStopping(Callback):
 
     def finish(self, run: Run) -> None:
         if weights := run.memory.get("early stopping", {}).get("weights"):
-            Graph(unwrap(run.model)).write(weights)
+            Graph(unwrap(run.model)).store(weights)

@@ -12,7 +12,8 @@ class Progress:
 
     def __init__(self, label: str, total: int | None, wanted: bool = True) -> None:
         self.label, self.total = label, total
-        self.in_notebook = "ipykernel" in sys.modules
+        ipython = sys.modules.get("IPython")
+        self.in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
         self.is_visible = wanted and (self.in_notebook or sys.stderr.isatty())
         self.due = time.monotonic() + self.delay
         self.bar: Any = None

@@ -55,7 +55,7 @@ class Optimiser:
             raise
 
     def _write(self, weights: list[Any], states: Any) -> None:
-        self.graph.write(weights)
+        self.graph.store(weights)
         if self.shared:
             self.shared.state = states
         else:
