@@ -20,6 +20,7 @@ class Dataset:
     x: np.ndarray
     y: np.ndarray
     classes: list[str]
+    columns: list[str] | None = None  # the features' names, if they come from a user's table
 
     def __post_init__(self) -> None:
         if len(self.x) != len(self.y):
@@ -34,7 +35,7 @@ class Dataset:
                 "a Dataset gives subsets, as in dataset[:100]; for samples and labels "
                 "use dataset.x and dataset.y"
             )
-        return Dataset(self.x[rows], self.y[rows], self.classes)
+        return Dataset(self.x[rows], self.y[rows], self.classes, self.columns)
 
     def __repr__(self) -> str:
         return f"Dataset(x: {self.x.dtype} {self.x.shape}, classes: {', '.join(self.classes)})"

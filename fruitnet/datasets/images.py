@@ -11,6 +11,7 @@ import numpy as np
 from .dataset import Dataset
 
 SPLITS = {"train", "training", "test", "val", "valid", "validation"}
+MOST_BYTES = 4 * 10**9
 
 
 def image_folder(
@@ -19,7 +20,7 @@ def image_folder(
     classes: Iterable[object] | None = None,
     size: int | tuple[int, int] | None = None,
     channels: int | None = None,
-    max_bytes: int = 4 * 10**9,
+    max_bytes: int = MOST_BYTES,
 ) -> Dataset:
     """Read the pictures in `path/CLASS/` as uint8 (N, H, W, C), in order of class and file name.
 
@@ -32,19 +33,28 @@ def image_folder(
     Pictures are turned upright as their EXIF data says, and transparent parts become white.
     Hidden entries and files that are not pictures are skipped.
     """
+    files, labels, names = list_classes(Path(path).expanduser(), classes)
+    return Dataset(read_pictures(files, size, channels, max_bytes), np.array(labels), names)
+
+
+def read_pictures(
+    files: list[str],
+    size: int | tuple[int, int] | None = None,
+    channels: int | None = None,
+    max_bytes: int = MOST_BYTES,
+) -> np.ndarray:
+    """These files as uint8 (N, H, W, C). The options are those of `image_folder`."""
     from . import pictures
 
     if channels not in (None, 1, 3):
         raise ValueError(f"channels must be 1 (grey) or 3 (colour), not {channels!r}")
     shape = None if size is None else _height_and_width(size)
-    files, labels, names = _list(Path(path).expanduser(), classes, pictures.SUFFIXES)
     if shape is None or channels is None:
-        shapes = Counter(map(pictures.shape, files))
-        shape = shape or min(shapes, key=lambda s: (-shapes[s], s[0] * s[1]))[:2]
-        channels = channels or max(s[2] for s in shapes)
+        usual = usual_shape(files)
+        shape, channels = shape or usual[:2], channels or usual[2]
     if (needed := len(files) * shape[0] * shape[1] * channels) > max_bytes:
         raise ValueError(
-            f"{len(files):,} pictures of {shape[0]}×{shape[1]} in {path} need {needed:,} bytes, "
+            f"{len(files):,} pictures of {shape[0]}×{shape[1]} need {needed:,} bytes, "
             f"above the limit of {max_bytes:,}; shrink them, as with size=64, or raise max_bytes"
         )
     x = np.empty((len(files), *shape, channels), np.uint8)
@@ -56,7 +66,16 @@ def image_folder(
     large = np.mean([os.path.getsize(file) for file in files[:: len(files) // 20 + 1]]) > 10_000
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         list((pool.map if large else map)(fill, range(len(files))))
-    return Dataset(x, np.array(labels), names)
+    return x
+
+
+def usual_shape(files: list[str]) -> tuple[int, int, int]:
+    """The commonest height and width, and 3 channels unless every picture is grey."""
+    from . import pictures
+
+    shapes = Counter(map(pictures.shape, files))
+    height, width, _ = min(shapes, key=lambda s: (-shapes[s], s[0] * s[1]))
+    return height, width, max(s[2] for s in shapes)
 
 
 def _height_and_width(size: int | tuple[int, int]) -> tuple[int, int]:
@@ -67,13 +86,13 @@ def _height_and_width(size: int | tuple[int, int]) -> tuple[int, int]:
     return height, width
 
 
-def _list(
-    root: Path, classes: Iterable[object] | None, suffixes: tuple[str, ...]
+def list_classes(
+    root: Path, classes: Iterable[object] | None
 ) -> tuple[list[str], list[int], list[str]]:
     """Every picture's path and label, and the names of the classes."""
     if not root.is_dir():
         raise FileNotFoundError(f"{root} is not a folder; image_folder reads FOLDER/CLASS/PICTURE")
-    found = {e.name: list(_walk(e.path, suffixes)) for e in _visible(root) if e.is_dir()}
+    found = {e.name: list(list_pictures(e.path)) for e in _visible(root) if e.is_dir()}
     names = list(found) if classes is None else [str(name) for name in classes]
     if len(set(names)) < len(names):
         raise ValueError(f"classes must not repeat a name, but they are {names}")
@@ -91,11 +110,14 @@ def _list(
     return files, labels, names
 
 
-def _walk(folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+def list_pictures(folder: str | Path) -> Iterator[str]:
+    """The pictures in a folder and its subfolders, in order of name."""
+    from .pictures import SUFFIXES
+
     for entry in _visible(folder):
         if entry.is_dir():
-            yield from _walk(entry.path, suffixes)
-        elif entry.name.lower().endswith(suffixes):
+            yield from list_pictures(entry.path)
+        elif entry.name.lower().endswith(SUFFIXES):
             yield entry.path
 
 
