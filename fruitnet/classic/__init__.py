@@ -1,6 +1,5 @@
 """Classic methods, as scikit-learn estimators."""
 
-from . import pipelines as pipelines
 from .gaussian import GPClassifier
 from .linear import LinearSVM, LogisticRegression
 from .neighbours import CrossValidation, KNNClassifier, VPTree, find_best_k

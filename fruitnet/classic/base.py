@@ -2,23 +2,18 @@
 
 import math
 import numbers
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..randomness import generator, seeded
-from ..training.run import History
+from ..randomness import generator
 from .inputs import encode_labels, learn_features, match_features
+from .saving import restore, state_of
 
 Seed = int | np.random.Generator | np.random.RandomState | None
-
-_FEATURES = ("sample_shape_", "n_features_in_", "feature_names_in_")
-_turn = threading.RLock()
 
 
 class Estimator(BaseEstimator):
@@ -43,17 +38,10 @@ class Estimator(BaseEstimator):
         return all(name in vars(self) for name in self.learnt)
 
     def __getstate__(self) -> dict[str, Any]:
-        names = (*_FEATURES, *self.learnt) if self.__sklearn_is_fitted__() else ()
-        state = {name: vars(self)[name] for name in names if name in vars(self)}
-        if "history_" in state:
-            state["history_"] = {k: np.array(v) for k, v in vars(state["history_"]).items()}
-        return {"settings": self.get_params(deep=False), **state}
+        return state_of(self, self.learnt)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        type(self).__init__(self, **state["settings"])
-        vars(self).update({k: state[k] for k in (*_FEATURES, *self.learnt) if k in state})
-        if "history_" in state:
-            self.history_ = History(**{k: v.tolist() for k, v in state["history_"].items()})
+        restore(self, state, self.learnt)
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -74,10 +62,21 @@ class Classifier(ClassifierMixin, Estimator):
     def _scores(self, x: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
+    def _checked_scores(self, x: Any) -> np.ndarray:
+        """The scores of a user's samples."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = self._scores(self._read(x))
+        if len(bad := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
+            raise ValueError(
+                f"Row {bad[0]} of X is so far from the training samples that its scores overflow. "
+                "Check its units."
+            )
+        return scores
+
     def predict(self, X: Any) -> np.ndarray:
         """Each sample's label."""
-        scores = self._scores(self._read(X))
-        return self.classes_[scores.argmax(axis=1)]
+        best = self._checked_scores(X).argmax(axis=1)
+        return self.classes_[best]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The fraction of samples labelled correctly."""
@@ -92,9 +91,8 @@ def share_correct(predicted: np.ndarray, y: Any, weights: Any) -> float:
 
 def check_number(name: str, value: Any, zero: bool = False) -> None:
     """Refuse a setting that is not a finite number above zero, or at zero if that is allowed."""
-    if not isinstance(value, numbers.Real) or not (
-        0 < float(value) < math.inf or zero > value == 0
-    ):
+    is_number = isinstance(value, numbers.Real) and math.isfinite(value)
+    if not is_number or value < 0 or (value == 0 and not zero):
         wanted = "0 or more" if zero else "above 0"
         raise ValueError(f"{name} must be a finite number, {wanted}; got {value!r}.")
 
@@ -107,15 +105,7 @@ def draw_seed(random_state: Seed) -> int:
         raise ValueError(
             f"random_state must be None or a whole number, 0 or more; got {random_state!r}."
         ) from None
-    with _turn:
-        return int(source.integers(1 << 32))
-
-
-@contextmanager
-def own_stream(random_state: Seed) -> Iterator[None]:
-    """Run a fit from its own seed. The process has one generator, so threads take turns."""
-    with _turn, seeded(draw_seed(random_state)):
-        yield
+    return int(source.integers(1 << 32))
 
 
 def chunks(count: int, width: int, cells: int = 1 << 18) -> list[slice]:

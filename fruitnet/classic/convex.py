@@ -102,9 +102,9 @@ def minimise(
         history.losses += more.losses
         scores = problem.scores(weights)
         before, value = value, problem.value(weights, scores)
-        if abs(before - value) < tol * min(max(value, 0.01), 0.25):
+        if abs(before - value) < tol * np.clip(value, 0.01, 0.4):
             return weights, history
-        rate, steps = rate / 2, steps * 2
+        rate, steps = rate * 0.4, steps * 2
     warnings.warn(
         f"The loss was still moving, from {before:.4g} to {value:.4g}, when training ended. "
         "Raise l2 or tol.",

@@ -79,10 +79,15 @@ def descend(
 
 
 def apply(f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 1024) -> np.ndarray:
-    """A network's output for many rows. They are padded to few sizes, since each size compiles."""
+    """`f(x)` for a compiled `f`. Rows go in padded to a power of two, since each size compiles."""
+    width = _power_of_two(max(width, x[0].size))
 
     def padded(rows: np.ndarray) -> np.ndarray:
-        size = max(256, 1 << (len(rows) - 1).bit_length())
+        size = max(_power_of_two(len(rows)), min(256, (1 << 18) // width))
         return np.asarray(f(rows.take(np.arange(size), axis=0, mode="clip")))[: len(rows)]
 
-    return by_chunks(padded, x, 1 << (max(width, x[0].size) - 1).bit_length())
+    return by_chunks(padded, x, width)
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()

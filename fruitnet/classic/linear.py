@@ -9,8 +9,9 @@ from scipy.special import softmax
 
 from ..losses import logitcrossentropy
 from ..nonlinearities import identity, relu
+from ..randomness import seeded
 from ..storage.registry import savable
-from .base import Classifier, Seed, by_chunks, check_number, own_stream
+from .base import Classifier, Seed, by_chunks, check_number, draw_seed
 from .convex import Problem, minimise, per_class
 from .fitting import annealed, check_schedule, steps_for
 from .scaling import centre_and_spread, standardised, typical_distance
@@ -53,7 +54,7 @@ class Linear(Classifier):
         if self.opt is not None:  # the user's optimiser works in the user's units
             centre, spread = np.zeros_like(centre), np.ones_like(spread)
         problem = Problem(self._loss, standardised(x, centre, spread), codes, l2 / spread**2)
-        with own_stream(self.random_state):
+        with seeded(draw_seed(self.random_state)):
             weights, self.history_ = self._train(problem)
         self.coef_ = weights[:, :-1] / spread
         self.intercept_ = weights[:, -1] - self.coef_ @ centre
@@ -68,7 +69,7 @@ class Linear(Classifier):
     def _train(self, problem: Problem) -> tuple[np.ndarray, Any]:
         (count, width), classes = problem.x.shape, len(self.classes_)
         start = np.zeros((classes if classes > 2 else 1, width + 1))
-        rate = self._score_size * min(0.3 / width**0.5, 0.05)
+        rate = self._score_size * min(0.2 / width**0.5, 0.05)
         batch_size = self.batch_size or (1024 if count > 16384 else 256)
         if self.opt is None and self.epochs is None:
             steps = max(steps_for(3, count, batch_size), min(1000, 100_000 // width), 100)
@@ -89,7 +90,7 @@ class Linear(Classifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Each class's score; with two classes, one number that is positive for the second."""
-        scores = self._scores(self._read(X))
+        scores = self._checked_scores(X)
         return scores if len(self.coef_) > 1 else scores[:, 1]
 
 
@@ -129,7 +130,7 @@ class LogisticRegression(Linear):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
-        return softmax(self._scores(self._read(X)), axis=1)
+        return softmax(self._checked_scores(X), axis=1)
 
 
 @savable

@@ -14,8 +14,10 @@ from ..arrays import origin
 from ..layers import Chain, Dense, Dropout, Layer, Scale, flatten, trainables
 from ..losses import logitcrossentropy
 from ..nonlinearities import relu
-from ..storage.registry import savable
-from .base import Classifier, Seed, check_number, own_stream
+from ..randomness import seeded
+from ..storage.codec import NeedsCode, decode, encode
+from ..storage.registry import ADAPTERS, savable
+from .base import Classifier, Seed, check_number, draw_seed
 from .convex import per_class
 from .fitting import annealed, apply, check_schedule, descend, steps_for
 from .inputs import check_count
@@ -81,6 +83,7 @@ class NeuralClassifier(Classifier):
         check_schedule(self)
         check_number("l2", self.l2, zero=True)
         check_number("rate", self.rate)
+        check_number("dropout", self.dropout, zero=True)
         self.centre_, self.spread_ = self._scaling(x) if self.standardise else (None, None)
         l2, classes, batch_size = float(self.l2), len(self.classes_), self.batch_size or 128
 
@@ -92,18 +95,21 @@ class NeuralClassifier(Classifier):
         steps = steps_for(self.epochs or 20, len(x), batch_size)
         steps = steps if self.epochs else max(steps, 2000)
         opt = annealed(self.rate, steps) if self.opt is None else self.opt
-        with own_stream(self.random_state):
+        with seeded(draw_seed(self.random_state)):
             network = self._network()
             self.history_ = descend(loss, network, (self._inputs(x), codes), opt, batch_size, steps)
-        if self.standardise:
-            network = Chain(Scale(1 / self.spread_, -self.centre_ / self.spread_), *network)
-        self.model_ = network
+        self.model_ = self._with_scale(network) if self.standardise else network
         return self
 
     def _scaling(self, x: np.ndarray) -> tuple[Any, Any]:
         """The centre and spread of each column, or of each channel of images."""
         shape = self.sample_shape_
         return centre_and_spread(x.reshape(-1, 1 if len(shape) == 2 else shape[-1]))
+
+    def _with_scale(self, network: Chain) -> Chain:
+        scale = Scale(1 / self.spread_, -self.centre_ / self.spread_)
+        named = {name: layer for name, layer in network.parts() if name}
+        return Chain(standardised=scale, **named) if named else Chain(scale, *network)
 
     def _inputs(self, x: np.ndarray) -> np.ndarray:
         if self.centre_ is not None:
@@ -113,7 +119,7 @@ class NeuralClassifier(Classifier):
     def _network(self) -> Chain:
         if isinstance(self.layers, Layer):
             network = copy.deepcopy(self.layers)
-            return network if isinstance(network, Chain) else Chain(network)
+            return network if type(network) is Chain else Chain(network)
         hidden = np.atleast_1d(np.array(self.layers, object)).tolist()
         for size in hidden:
             check_count("layers, unless it is a Chain,", size)
@@ -131,7 +137,22 @@ class NeuralClassifier(Classifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
-        return special.softmax(self._scores(self._read(X)).astype(float), axis=1)
+        return special.softmax(self._checked_scores(X).astype(float), axis=1)
+
+
+def _loadable_state(classifier: NeuralClassifier) -> dict[str, Any]:
+    """The state for `save`, which must not write a classifier that `load` cannot build."""
+    try:
+        decode(*encode(classifier.layers))
+    except NeedsCode as error:
+        raise TypeError(
+            f"This NeuralClassifier uses your own {error}, and a file never holds code. Save its "
+            "model_ and classes_, and later fill a network like it with loadmodel."
+        ) from None
+    return classifier.__getstate__()
+
+
+ADAPTERS[NeuralClassifier] = _loadable_state, NeuralClassifier.__setstate__
 
 
 def class_scores(output: Any, classes: int) -> Any:

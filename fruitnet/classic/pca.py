@@ -9,7 +9,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..storage.registry import savable
-from .base import Estimator, by_chunks, check_number, chunks
+from .axes import less, principal_axes, shift_for
+from .base import Estimator, by_chunks, check_number
 from .inputs import check_count, read_samples
 from .scaling import working_type
 
@@ -44,7 +45,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the axes of a table or a stack of images."""
-        x, wanted = self._begin(X), self.n_components
+        self._learn(self._begin(X))
+        return self
+
+    def _learn(self, x: np.ndarray) -> np.ndarray:
+        wanted = self.n_components
         check_number("weighting", self.weighting, zero=True)
         if len(x) < 2:
             raise ValueError("PCA needs two or more samples to measure variance, but got 1 sample.")
@@ -56,14 +61,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 f"n_components is {count}, but {len(x)} samples of {x.shape[1]} feature(s) have "
                 f"at most {min(x.shape)} axes. Ask for fewer."
             )
-        self.mean_, variances, axes, total = _principal_axes(x, count)
+        self.mean_, variances, axes, total = principal_axes(x, count)
         ratios = variances / (total or 1)
         if is_share:
             count = min(count, int((ratios.cumsum() < wanted).sum()) + 1)
         signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
         self.components_ = (axes * signs)[:count].copy()
         self.explained_variance_, self.explained_variance_ratio_ = variances[:count], ratios[:count]
-        return self
+        return x
 
     @property
     def n_components_(self) -> int:
@@ -80,11 +85,21 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """Each sample's place along the axes: float32 for float32 or bytes, and else float64."""
-        x = self._read(X)
-        mean = self.mean_.astype(working_type(x))
+        return self._project(self._read(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """`fit`, then `transform`, checking the samples only once."""
+        return self._project(self._learn(self._begin(X)))
+
+    def _project(self, x: np.ndarray) -> np.ndarray:
+        shift = shift_for(self.mean_, self.explained_variance_.sum(), working_type(x))
         matrix = self.components_.T * self._gains()
-        rest, matrix = ((mean - self.mean_) @ matrix).astype(mean.dtype), matrix.astype(mean.dtype)
-        return by_chunks(lambda rows: (rows - mean) @ matrix + rest, x)
+        rest = ((shift - self.mean_) @ matrix).astype(shift.dtype)
+        matrix, gemm = (
+            np.asfortranarray(matrix, shift.dtype),
+            linalg.get_blas_funcs("gemm", [shift]),
+        )
+        return by_chunks(lambda rows: gemm(1, matrix, less(rows, shift).T, trans_a=1).T + rest, x)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The samples, as flat rows, that `transform` would take to `X`."""
@@ -98,51 +113,3 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _principal_axes(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """The mean, the `count` largest variances, their axes as rows, and the total variance."""
-    width = x.shape[1]
-    if len(x) < width:
-        root = x - (mean := x.mean(axis=0, dtype=float))
-        root /= np.sqrt(len(x) - 1)
-    else:
-        dtype = working_type(x) if count < width else np.dtype(float)
-        mean, covariance = _moments(x, dtype)
-        if count < width and np.isfinite(covariance).all():
-            values, vectors = linalg.eigh(covariance, subset_by_index=(width - count, width - 1))
-            if values[0] > 1e3 * np.finfo(dtype).eps * values[-1]:  # all are far above rounding
-                return mean, values[::-1], vectors.T[::-1], covariance.trace()
-        mean, covariance = (
-            (mean, covariance) if dtype.itemsize == 8 else _moments(x, np.dtype(float))
-        )
-        root = _square_root(covariance)
-    _, deviations, axes = linalg.svd(root, full_matrices=False)
-    # The data was itself rounded, by this much along each axis, before it got here.
-    eps = np.finfo(x.dtype if x.dtype.kind == "f" else float).eps
-    noise = eps * np.sqrt(axes**2 @ (mean**2 + (root**2).sum(axis=0)))
-    floor = np.maximum(noise, max(root.shape) * np.finfo(float).eps * deviations[0])
-    variances = np.where(deviations > floor, deviations**2, 0)
-    order = np.argsort(-variances, kind="stable")[:count]
-    return mean, variances[order], axes[order], variances.sum()
-
-
-def _moments(x: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and covariance in one pass, with products in `dtype` and their sums in float64."""
-    shift = np.median(x[:: len(x) // 64 + 1].astype(dtype), axis=0)  # so that no digits cancel
-    total, products = np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2)
-    with np.errstate(over="ignore", invalid="ignore"):
-        for part in chunks(len(x), 1, 4096):
-            rows = x[part] - shift
-            total += np.ones(len(rows), dtype) @ rows
-            products += rows.T @ rows
-        return shift + total / len(x), (products - np.outer(total, total / len(x))) / (len(x) - 1)
-
-
-def _square_root(covariance: np.ndarray) -> np.ndarray:
-    """R with RᵀR = covariance. Its rank is judged on correlations, so no unit hides a feature."""
-    scale = np.sqrt(covariance.diagonal().clip(0))
-    safe = np.where(scale > 0, scale, 1)
-    values, vectors = linalg.eigh(covariance / np.outer(safe, safe), driver="evd")
-    values[values < 1e-13 * values[-1]] = 0
-    return np.sqrt(values)[:, None] * vectors.T * scale

@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..layers import Dense, Layer
 from ..modes import random_key
-from ..randomness import generator
+from ..randomness import generator, seeded
 from ..storage.registry import savable
-from .base import Estimator, Seed, by_chunks, check_number, draw_seed, own_stream
+from .base import Estimator, Seed, by_chunks, check_number, draw_seed
 from .fitting import annealed, check_schedule, descend, steps_for
 from .inputs import check_count
 from .scaling import working_type
@@ -48,7 +48,10 @@ class Machine(Layer):
 
 
 def _coins(key: jax.Array, p: Any) -> Any:
-    return jax.random.bernoulli(key, p).astype(p.dtype)
+    """1 with probability p. Random bits are slow to make, so each word serves two coins."""
+    words = jax.random.bits(key, (len(p), (p.shape[1] + 1) // 2), jnp.uint32)
+    halves = jnp.hstack([words >> 16, words & 0xFFFF])[:, : p.shape[1]]
+    return (halves.astype(p.dtype) + 0.5 < p * 65536).astype(p.dtype)
 
 
 @savable
@@ -62,6 +65,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         n_components: The number of hidden units.
         k: Gibbs steps per draw, as in CD-k (Hinton, 2002).
         persistent: Whether draws go on from the last ones (Tieleman, 2008), or from the batch.
+        clip: Whether values outside [0, 1] are moved to its nearer end, and not refused.
         rate: The highest rate of the default optimiser, Adam on a warm-up and a cosine.
         epochs: Passes over the data. By default 10, or more if that is under 1,000 steps.
         batch_size: Rows per step, and the number of persistent chains.
@@ -81,6 +85,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         *,
         k: int = 1,
         persistent: bool = False,
+        clip: bool = False,
         rate: float = 0.01,
         epochs: int | None = None,
         batch_size: int = 64,
@@ -90,6 +95,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.n_components = n_components
         self.k = k
         self.persistent = persistent
+        self.clip = clip
         self.rate = rate
         self.epochs = epochs
         self.batch_size = batch_size
@@ -98,7 +104,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a table or a stack of images."""
-        x = _check_range(self._begin(X))
+        x = self._in_range(self._begin(X))
         check_schedule(self)
         check_count("n_components", self.n_components)
         check_count("k", self.k)
@@ -116,7 +122,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         steps = steps_for(self.epochs or 10, len(x), batch_size)
         steps = steps if self.epochs else max(steps, 1000)
         opt = annealed(self.rate, steps) if self.opt is None else self.opt
-        with own_stream(self.random_state):
+        with seeded(draw_seed(self.random_state)):
             machine = Machine(
                 generator.normal(0, 0.01, (self.n_components, x.shape[1])),
                 np.zeros(self.n_components),
@@ -129,13 +135,24 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.intercept_visible_ = np.array(machine.visible_bias)
         return self
 
+    def _in_range(self, x: np.ndarray) -> np.ndarray:
+        low, high = float(x.min()), float(x.max())
+        if low >= -1e-6 and high <= 1 + 1e-6:
+            return x
+        if self.clip:
+            return x.clip(0, 1)
+        raise ValueError(
+            f"An RBM takes values from 0 to 1, but X runs from {low:g} to {high:g}. Scale it to "
+            "[0, 1]: divide pixels by 255, or put MinMaxScaler(clip=True) before it."
+        )
+
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
 
     def transform(self, X: Any) -> np.ndarray:
         """The features: each hidden unit's probability of being on."""
-        x = _check_range(self._read(X))
+        x = self._in_range(self._read(X))
         weight, bias = self.components_.T.astype(working_type(x)), self.intercept_hidden_
         return by_chunks(lambda rows: special.expit(rows @ weight + bias), x, len(bias))
 
@@ -158,17 +175,5 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _check_range(x: np.ndarray) -> np.ndarray:
-    low, high = float(x.min()), float(x.max())
-    if low < -1e-6 or high > 1 + 1e-6:
-        raise ValueError(
-            f"{'Negative values in data. ' * (low < 0)}An RBM takes values from 0 to 1, but X runs "
-            f"from {low:g} to {high:g}. Scale it to [0, 1]: divide pixels by 255, or put "
-            "MinMaxScaler(clip=True) before it."
-        )
-    return x

@@ -45,11 +45,12 @@ class Factors:
 
         `cross` has one row per new point: its covariance with the training points.
         """
-        own, shared = [], []
-        for block in self.blocks:
-            half = blas.dtrmm(1, block, cross.T, lower=1)
-            own.append(np.einsum("ij,ij->j", half, half))
+        classes, columns = len(self.blocks), np.asfortranarray(cross.T)
+        own, shared = np.empty((len(cross), classes)), np.empty((classes, *cross.shape))
+        for c, block in enumerate(self.blocks):
+            half = blas.dtrmm(1, block, columns, lower=1)
+            own[:, c] = np.einsum("ij,ij->j", half, half)
             whole = blas.dtrmm(1, block, half, lower=1, trans_a=1, overwrite_b=1)
-            shared.append(blas.dtrmm(1, self.coupling, whole, lower=1, overwrite_b=1).T)
-        stack = np.stack(shared, axis=1)
-        return np.transpose(own)[:, None] * np.eye(len(own)) - stack @ stack.mT
+            shared[c] = blas.dtrmm(1, self.coupling, whole, lower=1, overwrite_b=1).T
+        shared = shared.transpose(1, 0, 2)
+        return own[:, None] * np.eye(classes) - shared @ shared.mT

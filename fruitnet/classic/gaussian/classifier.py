@@ -1,9 +1,9 @@
 """The Gaussian process classifier."""
 
-import os
 from typing import Any, Self
 
 import numpy as np
+import psutil
 from scipy.special import softmax
 
 from ...storage.registry import savable
@@ -164,7 +164,7 @@ class GPClassifier(Classifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, averaged over `n_samples` draws of the scores."""
-        return self._scores(self._read(X))
+        return self._checked_scores(X)
 
 
 def _most_factorised(classes: int) -> int:
@@ -180,15 +180,11 @@ def _stratified(codes: np.ndarray, count: int, rng: np.random.Generator) -> np.n
 
 
 def _check_memory(count: int, matrices: int) -> None:
-    """Refuse a fit that needs over half of the memory, before any is taken."""
-    needed, memory = 8 * matrices * count**2, _memory()
-    if needed > memory / 2:
+    """Refuse a fit that memory cannot hold, before any is taken."""
+    needed, free = 8 * matrices * count**2, psutil.virtual_memory().available
+    if needed > 0.75 * free:
         raise MemoryError(
-            f"A Gaussian process on {count:,} rows needs {needed / 1e9:,.1f} GB, and may take half "
-            f"of the {memory / 1e9:.1f} GB here. Learn from a subset, as with "
+            f"A Gaussian process on {count:,} rows needs {needed / 1e9:,.1f} GB, and can take "
+            f"{0.75 * free / 1e9:.1f} GB here. Learn from a subset, as with "
             "GPClassifier(max_points=3000)."
         )
-
-
-def _memory() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
