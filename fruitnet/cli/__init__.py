@@ -2,13 +2,18 @@
 
 import io
 import sys
+import warnings
 
 import typer
 
+from .apply import evaluate, predict
+from .learn import compare, train
 from .lesson import lesson
+from .reproduce import reproduce
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(lesson)
+for command in lesson, train, compare, predict, evaluate, reproduce:
+    app.command()(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -23,11 +28,17 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
     try:
-        status = app(arguments, prog_name="fruitnet", standalone_mode=False)
+        with warnings.catch_warnings():
+            warnings.showwarning = _note
+            status = app(arguments, prog_name="fruitnet", standalone_mode=False)
     except Exception as error:
         print(f"fruitnet: error: {_one_line(error)}", file=sys.stderr)
         status = getattr(error, "exit_code", 1)
     sys.exit(status or 0)
+
+
+def _note(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"fruitnet: note: {message}", file=sys.stderr)
 
 
 def _one_line(error: Exception) -> str:

@@ -1,0 +1,8 @@
+"""From a table or a folder of photos to a trained model, an honest score and pictures."""
+
+from .comparison import Trial, compare
+from .predictor import Predictor, evaluate
+from .scores import Scores
+from .training import Result, train
+
+__all__ = ["Predictor", "Result", "Scores", "Trial", "compare", "evaluate", "train"]

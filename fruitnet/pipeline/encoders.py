@@ -1,0 +1,191 @@
+"""Preprocessing: learnt from the training rows alone, and saved with the model."""
+
+import os
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import StandardScaler
+
+from ..datasets import image_folder
+from ..datasets.columns import as_numbers, as_text, key, positions
+from ..datasets.images import list_pictures, read_pictures
+from ..datasets.tables import Table
+from ..storage.registry import savable
+from .samples import is_folder
+
+MOST_CATEGORIES = 100
+FARTHEST = 1e6  # standard deviations from the mean; float32 would overflow on a wilder value
+
+
+def _scaling(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation, leaving out NaN."""
+    scaler = StandardScaler().fit(x)
+    return scaler.mean_, scaler.scale_
+
+
+@savable
+@dataclass
+class TableEncoder:
+    """Standardises numbers, and gives each text value a column of 0 and 1.
+
+    An empty cell takes its column's mean, and a flag of its own if training had empty cells there.
+
+    >>> table = pd.DataFrame({"size": [1, 3, 1, 3], "skin": ["red", "red", "green", "green"]})
+    >>> TableEncoder.learn(table)[0](table[:2]).tolist()
+    [[-1.0, 0.0, 1.0], [1.0, 0.0, 1.0]]
+    """
+
+    numbers: dict[str, tuple[float, float]] = field(default_factory=dict)  # mean and deviation
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    flagged: list[str] = field(default_factory=list)
+
+    @classmethod
+    def learn(cls, x: pd.DataFrame) -> tuple[Self, dict[str, str]]:
+        """An encoder for this table, and why it ignores some of the columns."""
+        encoder, ignored = cls(), {}
+        for name in map(str, x.columns):
+            column, gaps = x[name], x[name].isna()
+            if gaps.all():
+                ignored[name] = "it is empty"
+            elif column.dtype.kind in "iuf":
+                mean, deviation = _scaling(column.to_numpy(float)[:, None])
+                encoder.numbers[name] = mean.item(), deviation.item()
+            elif common := _common_values(column):
+                encoder.categories[name] = common
+            else:
+                ignored[name] = "it is text that hardly ever repeats"
+            if gaps.any() and name not in ignored:
+                encoder.flagged.append(name)
+        if not encoder.columns:
+            reasons = "; ".join(f"{name!r}: {why}" for name, why in list(ignored.items())[:5])
+            raise ValueError(f"no column is of use as a feature ({reasons}).")
+        return encoder, ignored
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.numbers, *self.categories]
+
+    @property
+    def width(self) -> int:
+        return len(self.numbers) + len(self.flagged) + sum(map(len, self.categories.values()))
+
+    def read(self, data: Any) -> pd.DataFrame:
+        """New rows, their columns matched by name and read as the training columns were."""
+        return self._features(self._table(data, label=""))  # no column is the label
+
+    def read_labelled(self, data: Any, label: str | None, classes: list) -> tuple[Any, np.ndarray]:
+        """New rows, and their class numbers."""
+        table = self._table(data, label)
+        y, _ = table.labels(classes)
+        return self._features(table), y
+
+    def _table(self, data: Any, label: str | None) -> Table:
+        if is_folder(data):
+            raise ValueError("it is a folder, but this model was trained on a table.")
+        if isinstance(data, np.ndarray | list):
+            if self.categories or np.shape(data)[1:] != (len(self.columns),):
+                raise ValueError(f"Give this model a data frame with the columns {self.columns}.")
+            data = pd.DataFrame(data, columns=self.columns)
+        return Table(data, label, text=list(self.categories))
+
+    def _features(self, table: Table) -> pd.DataFrame:
+        found = {n: as_numbers(table.column(n), table.decimal, insist=True) for n in self.numbers}
+        for name, known in self.categories.items():
+            found[name] = column = as_text(table.column(name))
+            values = column.dropna().unique()
+            if len(known) < MOST_CATEGORIES and len(new := values[positions(values, known) < 0]):
+                warnings.warn(
+                    f"Column {name!r} has values that were absent or rare in training, such as "
+                    f"{new[0]!r}. The model treats them as none of the values it knows.",
+                    stacklevel=5,
+                )
+        return pd.DataFrame(found, copy=False)
+
+    def __call__(self, x: pd.DataFrame) -> np.ndarray:
+        encoded = np.zeros((len(x), self.width), np.float32)
+        for n, (name, (mean, deviation)) in enumerate(self.numbers.items()):
+            scaled = (x[name].to_numpy(float) - mean) / deviation
+            encoded[:, n] = np.nan_to_num(scaled).clip(-FARTHEST, FARTHEST)
+        start = len(self.numbers) + len(self.flagged)
+        encoded[:, len(self.numbers) : start] = x[self.flagged].isna()
+        for name, known in self.categories.items():
+            codes, values = pd.factorize(x[name])
+            places = np.append(positions(values, known), -1)[codes]
+            encoded[places >= 0, start + places[places >= 0]] = 1
+            start += len(known)
+        return encoded
+
+
+def _common_values(column: pd.Series) -> list[str]:
+    """The commonest values of those that repeat; none if the column is names or free text."""
+    counts = column.value_counts()
+    counts = counts.groupby([key(value) for value in counts.index]).sum()
+    common = counts[counts > 1].nlargest(MOST_CATEGORIES)
+    return sorted(common.index) if common.sum() > 0.1 * counts.sum() else []
+
+
+@savable
+@dataclass
+class PhotoEncoder:
+    """Brings photos to one size. For all but a CNN, it then describes their edges and colours."""
+
+    shape: tuple[int, int, int]
+    scaling: tuple[np.ndarray, np.ndarray] | None = None  # of the descriptions, if they are used
+
+    @classmethod
+    def learn(cls, x: np.ndarray, described: bool) -> Self:
+        """An encoder for these images."""
+        encoder = cls((x.shape[1], x.shape[2], x.shape[3]))
+        encoder.scaling = _scaling(_describe(encoder.read(x))) if described else None
+        return encoder
+
+    def files(self, path: Any) -> list[str]:
+        """The picture at `path`, or those in that folder and its subfolders, in order of name."""
+        path = Path(path).expanduser()
+        if not path.exists():
+            raise FileNotFoundError(f"{path} is not a file or a folder. Check its name.")
+        if files := list(list_pictures(path)) if path.is_dir() else [str(path)]:
+            return files
+        raise ValueError("it holds no pictures, and this model was trained on pictures.")
+
+    def read(self, data: Any) -> np.ndarray:
+        """A file, a folder, a list of files or a stack of images, at the training size."""
+        if isinstance(data, str | os.PathLike):
+            data = self.files(data)
+        if isinstance(data, list) and data and isinstance(data[0], str | os.PathLike):
+            return read_pictures(data, self.shape[:2], self.shape[2])
+        if (x := np.asarray(data)).shape[1:] != self.shape or x.dtype != np.uint8 or not len(x):
+            raise ValueError(
+                f"This model takes picture files, or uint8 images of shape {self.shape}, "
+                f"but got {x.dtype} of shape {x.shape}."
+            )
+        return x
+
+    def read_labelled(self, data: Any, label: str | None, classes: list) -> tuple[Any, np.ndarray]:
+        """The pictures in a folder with a subfolder for each class, and their class numbers."""
+        if label is not None or not is_folder(data):
+            raise ValueError("this model is scored on a folder of pictures, a subfolder a class.")
+        found = image_folder(data, classes=classes, size=self.shape[:2], channels=self.shape[2])
+        return found.x, found.y
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        if self.scaling is None:
+            return x
+        mean, deviation = self.scaling
+        return ((_describe(x) - mean) / np.maximum(deviation, 0.01)).astype(np.float32)
+
+
+def _describe(x: np.ndarray) -> np.ndarray:
+    """The edges' directions and the mean colour in each of 4×4 patches."""
+    from ..vision import hog
+
+    count, height, width, channels = x.shape
+    patches = x[:, : height // 4 * 4, : width // 4 * 4].reshape(
+        count, 4, -1, 4, width // 4, channels
+    )
+    colours = patches.mean((2, 4), np.float32).reshape(count, -1) / 255
+    return np.hstack([hog(x, bins=9, cell=min(height, width) // 4, block=2), colours])
