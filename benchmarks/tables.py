@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -156,7 +157,8 @@ def accuracy():
 def scale(rows=(100_000, 1_000_000)):
     """The peer runs up to 100,000 rows only."""
     for count in rows:
-        path = write_table(count)
+        with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
+            path = pool.submit(write_table, count).result()
         runs = {
             "train": command("train", path, "--out", "m"),
             "predict": command("predict", "m", path, "--out", "p.csv"),

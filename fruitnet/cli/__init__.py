@@ -1,5 +1,7 @@
 """The `fruitnet` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -25,6 +27,9 @@ def overview(context: typer.Context) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and report any failure in one line."""
+    if arguments is None:  # the process is ours; sweeping imported modules would take a second
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
     try:

@@ -32,7 +32,7 @@ class Scores:
         labels, count = np.arange(len(classes)), len(true)
         confusion = confusion_matrix(true, predicted, labels=labels)
         columns = precision_recall_fscore_support(
-            true, predicted, labels=labels, zero_division=np.nan
+            true, predicted, labels=labels, average=None, zero_division=np.nan
         )
         each = {}
         for name, *values, support in zip(classes, *columns, strict=True):
