@@ -202,6 +202,7 @@ print(shares, f"sum to {shares.sum():.2f}")
 # tells them what to say. Each draws a line, and the next layer combines those lines.
 
 # %%
+fn.seed(0)  # another seed gives other starting weights
 model = fn.Chain(fn.Dense(2, 4, fn.σ), fn.Dense(4, 3), fn.softmax)
 
 
@@ -221,7 +222,7 @@ plt.show()
 
 # %% [markdown]
 # The apples now have a band of their own, with an edge on each side. The score depends on the
-# random starting weights, and is usually between 92% and 96%.
+# random starting weights, and is usually between 92% and 97%. An unlucky start needs more steps.
 #
 # ## A better optimiser
 #
@@ -229,7 +230,7 @@ plt.show()
 # `Adam` gives each weight a step size of its own, and gathers speed while the direction holds.
 
 # %%
-fn.train(loss, model, itertools.repeat((x, y), 15_000), fn.Adam(0.02))
+fn.train(loss, model, itertools.repeat((x, y), 20_000), fn.Adam(0.03))
 adam_accuracy = fn.accuracy(model(x), y)
 print(f"named correctly: {adam_accuracy:.1%}")
 

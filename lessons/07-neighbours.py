@@ -64,6 +64,7 @@ figure.suptitle(f"More neighbours, smoother boundaries{note}")
 plt.show()
 
 # %% [markdown]
+# The tint shows the winner, and each line shows where a class has exactly half of the votes.
 # With k = 1 every stray point gets its way, and the boundary is ragged. With k = 15 it is calmer.
 # With k = 300 the bananas, of which there are only 100, are outvoted everywhere.
 #

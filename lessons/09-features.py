@@ -196,7 +196,7 @@ conv_accuracy = fn.accuracy(network(test.x / 255), test.y)
 print(f"test accuracy: {conv_accuracy:.1%}")
 
 # %% [markdown]
-# It has fewer than half as many weights as logistic regression. Yet it scores about 95%, well ahead
+# It has fewer than half as many weights as logistic regression. Yet it scores about 96%, well ahead
 # of nearest neighbours on the same 5,000 digits. Here is what each kernel picks out of one digit.
 
 # %%

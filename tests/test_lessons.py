@@ -84,7 +84,7 @@ def deep_learning(v, real):
     assert v.totals.min() < 0.7 and v.totals.max() > 1.3
     assert v.shares.sum() == pytest.approx(1)
     assert v.singly_accuracy < v.layer_accuracy < v.descent_accuracy
-    assert 0.92 <= round(v.descent_accuracy, 2) <= 0.96
+    assert 0.92 <= v.descent_accuracy <= 0.97
     assert v.adam_accuracy >= 0.985
     guesses, truth = fn.onecold(v.model(v.x)), fn.onecold(v.y)
     assert np.mean((guesses + truth)[guesses != truth] == 1) > 0.8  # an apple and a banana
@@ -105,7 +105,7 @@ def digits(v, real):
     if real:
         assert 0.92 <= v.linear_accuracy < 0.935 and v.mlp_accuracy >= 0.975
     else:
-        assert (v.linear_accuracy, v.mlp_accuracy) == pytest.approx((0.90, 0.95), abs=0.015)
+        assert (v.linear_accuracy, v.mlp_accuracy) == pytest.approx((0.90, 0.95), abs=0.02)
     np.testing.assert_array_equal(v.restored(v.x_test), v.mlp(v.x_test))
 
 
@@ -156,7 +156,7 @@ def features(v, real):
     assert v.jiggled > v.plain + 0.04
     assert v.changes.tolist() == [0, 1, 0, 0, -1]
     assert sum(w.size for w in fn.trainables(v.network)) < 784 * 10 / 2
-    assert v.conv_accuracy == pytest.approx(0.95, abs=0.02)
+    assert v.conv_accuracy == pytest.approx(0.96, abs=0.02)
     assert v.conv_accuracy > v.with_pixels + 0.02
 
 

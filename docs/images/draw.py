@@ -27,5 +27,5 @@ for lesson in sys.argv[1:] or FIGURES:
     with tempfile.TemporaryDirectory() as folder:
         course.run(lesson, out=folder, data="bundled")
         with Image.open(Path(folder) / f"{lesson}-{number:02}.png") as figure:
-            small = figure.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
+            small = figure.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
     small.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
