@@ -23,6 +23,7 @@ def principal_axes(x: np.ndarray, count: int) -> Axes:
     if is_wide:
         mean = x.mean(axis=0, dtype=float)
         root = (x - mean) / np.sqrt(len(x) - 1)
+        root -= root.mean(axis=0)  # the mean's own rounding would count as an axis
     else:
         mean, covariance = _moments(x, np.dtype(float))
         root = _square_root(covariance)
@@ -58,7 +59,10 @@ def _largest(
     if not np.isfinite(upper).all():
         return None
     wanted = len(upper) - count, len(upper) - 1
-    values, vectors = linalg.eigh(upper, lower=False, subset_by_index=wanted, check_finite=False)
+    size = upper.trace() or 1  # dividing by it keeps the entries within float32
+    scaled = (upper / size).astype(working_type(x))
+    values, vectors = linalg.eigh(scaled, lower=False, subset_by_index=wanted, check_finite=False)
+    values, vectors = values.astype(float) * size, vectors.astype(float)
     stored = np.finfo(x.dtype).eps if x.dtype.kind == "f" else 0
     rounding = 100 * np.finfo(working_type(x)).eps * upper.trace()
     rounding += float(stored) ** 2 * ((mean**2).sum() + upper.trace())
@@ -74,11 +78,13 @@ def _moments(x: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
         shift = shift_for(shift, sample.var(axis=0).sum(), dtype)
     syrk, gemv = linalg.get_blas_funcs(("syrk", "gemv"), dtype=dtype)
     total, products = np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2, order="F")
-    for part in chunks(len(x), 1, 8192):
+    for part in chunks(len(x), 1, 8192 if shift.any() or x.dtype != dtype else 65536):
         columns = less(x[part], shift).T
         total += gemv(1, columns, np.ones(columns.shape[1], dtype))
         products += syrk(1, columns)
-    return shift + total / len(x), (products - np.outer(total, total / len(x))) / (len(x) - 1)
+    products = linalg.blas.dsyr(-1 / len(x), total, a=products, overwrite_a=1)
+    products /= len(x) - 1
+    return shift + total / len(x), products
 
 
 def shift_for(centre: np.ndarray, variance: float, dtype: np.dtype) -> np.ndarray:

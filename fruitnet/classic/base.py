@@ -26,7 +26,7 @@ class Estimator(BaseEstimator):
     def _begin(self, x: Any) -> np.ndarray:
         """Forget any earlier fit, so that a failed one leaves no mixture, and read the samples."""
         for name in self.learnt:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return learn_features(self, x)
 
     def _read(self, x: Any) -> np.ndarray:

@@ -20,7 +20,7 @@ from ..initialisers import zeros
 from ..layers import Dense
 from ..randomness import generator
 from ..training.run import History
-from .fitting import annealed, apply, descend
+from .fitting import annealed, apply, descend, power_of_two
 
 _ROUNDS = 8
 _WIDEST = 4096  # beyond this many features, a basis costs more than it saves
@@ -45,6 +45,22 @@ class Problem:
         losses = apply(lambda i: self.loss(scores[i], self.codes[i]), np.arange(len(scores)), 32)
         return losses.mean(dtype=float) + (self.l2 * weights[:, :-1] ** 2).sum() / 2
 
+    def narrowed(self) -> tuple["Problem", np.ndarray] | None:
+        """With few rows, the same problem in fewer features, and the matrix that leads back.
+
+        The best weights lie in the span of the rows, once all features have the same penalty.
+        """
+        size, l2 = max(power_of_two(len(self.x)), 64), self.l2.max()
+        if size > min(self.x.shape[1], _WIDEST) / 2:
+            return None
+        unit = np.sqrt(self.l2 / l2).clip(1e-10) if l2 else 1
+        left, lengths, right = np.linalg.svd(self.x / np.float64(unit), full_matrices=False)
+        spread = np.maximum(lengths / np.sqrt(len(left)), np.sqrt(l2) or 1e-6 * (lengths[0] or 1))
+        extra = 0, size - len(left)  # so that similar row counts share a compilation
+        x = np.pad(left * lengths / spread, ((0, 0), extra)).astype(np.float32)
+        narrow = Problem(self.loss, x, self.codes, np.pad(l2 / spread**2, extra, constant_values=1))
+        return narrow, np.pad(right / unit / spread[:, None], (extra, (0, 0)))
+
     def basis(self, scores: np.ndarray) -> np.ndarray | None:
         """Directions in which the loss curves about equally. Rows in doubt make it curve."""
         (count, width), ridge = self.x.shape, 1e-10
@@ -66,10 +82,10 @@ class Problem:
     ) -> tuple[np.ndarray, History]:
         """One round: a `Dense` layer learns how far to move from `start` along each direction."""
         move, row_losses = Dense(self.x.shape[1], len(start), init=zeros), self.loss
-        *origin, l2 = jax.device_put((start, basis, self.l2))
+        origin, axes, l2 = jax.device_put((start, basis, self.l2))
 
         def loss(move: Dense, x: Any, codes: Any) -> Any:
-            weights = _moved(*origin, move)
+            weights = _moved(origin, axes, move)
             scores = per_class(Dense(weights[:, :-1], weights[:, -1])(x))
             return row_losses(scores, codes).mean() + (l2 * weights[:, :-1] ** 2).sum() / 2
 
@@ -77,7 +93,7 @@ class Problem:
         return _moved(start, basis, jax.device_get(move)), history
 
 
-def _moved(start: Any, basis: Any, move: Dense) -> Any:
+def _moved(start: Any, basis: Any, move: Any) -> Any:
     xp = start.__array_namespace__()
     step = xp.concat([move.weight, move.bias[:, None]], axis=1)
     with jax.default_matmul_precision("highest"):

@@ -80,14 +80,15 @@ def descend(
 
 def apply(f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 1024) -> np.ndarray:
     """`f(x)` for a compiled `f`. Rows go in padded to a power of two, since each size compiles."""
-    width = _power_of_two(max(width, x[0].size))
+    width = power_of_two(max(width, x[0].size))
 
     def padded(rows: np.ndarray) -> np.ndarray:
-        size = max(_power_of_two(len(rows)), min(256, (1 << 18) // width))
+        size = max(power_of_two(len(rows)), min(256, (1 << 18) // width))
         return np.asarray(f(rows.take(np.arange(size), axis=0, mode="clip")))[: len(rows)]
 
     return by_chunks(padded, x, width)
 
 
-def _power_of_two(least: int) -> int:
+def power_of_two(least: int) -> int:
+    """The first power of two that is `least` or more."""
     return 1 << (least - 1).bit_length()

@@ -67,6 +67,9 @@ class Linear(Classifier):
         return x.shape[1] * (spread / self._score_size) ** 2 / len(x)
 
     def _train(self, problem: Problem) -> tuple[np.ndarray, Any]:
+        if self.opt is None and (found := problem.narrowed()):
+            weights, history = self._train(found[0])
+            return np.hstack([weights[:, :-1] @ found[1], weights[:, -1:]]), history
         (count, width), classes = problem.x.shape, len(self.classes_)
         start = np.zeros((classes if classes > 2 else 1, width + 1))
         rate = self._score_size * min(0.2 / width**0.5, 0.05)

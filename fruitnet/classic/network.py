@@ -50,6 +50,8 @@ class NeuralClassifier(Classifier):
     """
 
     learnt = ("classes_", "centre_", "spread_", "model_", "history_")
+    centre_: Any  # None without `standardise`
+    spread_: Any
 
     def __init__(
         self,

@@ -1,14 +1,17 @@
 """The Gaussian process classifier."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 import numpy as np
 import psutil
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
+from scipy.stats import qmc
 
 from ...storage.registry import savable
 from ..base import Classifier, Seed, by_chunks, check_number, draw_seed
 from ..inputs import check_choice, check_count
+from ..neighbours.kernels import single_threaded_blas
 from ..scaling import centre_and_spread
 from .cholesky import Factors
 from .conjugate import Products
@@ -91,6 +94,12 @@ class GPClassifier(Classifier):
         _check_memory(len(x), classes + 4 if exact else 1)
         self.solver_, self.points_ = "cholesky" if exact else "cg", x.copy()
         self._learn_kernel(x)
+        with _threads_for(len(x)):
+            self._approximate(x, codes, rng)
+        return self
+
+    def _approximate(self, x: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> None:
+        classes, exact = len(self.classes_), self.solver_ == "cholesky"
         points = self._scaled(x)
         kernel = Kernel(**self.kernel_)(points, points)
         # Factorising costs about as much as len(x) / 4 products, so those are tried first.
@@ -111,7 +120,6 @@ class GPClassifier(Classifier):
             ) from error
         self.weights_, self.latent_, self.n_iter_ = mode.weights.T, mode.scores.T, mode.steps
         self.log_marginal_likelihood_ = float(mode.value - log_determinant / 2)
-        return self
 
     def _check_settings(self) -> None:
         check_choice("kernel", self.kernel, KERNELS)
@@ -139,6 +147,10 @@ class GPClassifier(Classifier):
         return (x - self.centre_) / self.length_scale_
 
     def _scores(self, x: np.ndarray) -> np.ndarray:
+        with _threads_for(len(self.points_)):
+            return self._probabilities(x)
+
+    def _probabilities(self, x: np.ndarray) -> np.ndarray:
         check_count("n_samples", self.n_samples)
         kernel, points, classes = Kernel(**self.kernel_), self._scaled(self.points_), self.classes_
         p, rows = softmax(self.latent_.T, axis=0), np.arange(len(points))
@@ -149,8 +161,8 @@ class GPClassifier(Classifier):
         )
         self._factors = factors
         # All rows share their draws, so a row's answer does not depend on the rest of its batch.
-        noise = np.random.default_rng(self.seed_).normal(size=(len(classes), self.n_samples))
-        noise[:, 1::2] = -noise[:, :-1:2]
+        # A Halton sequence spreads them more evenly than chance would.
+        noise = ndtri(qmc.Halton(len(classes), rng=self.seed_).random(self.n_samples).T)
 
         def probabilities(x: np.ndarray) -> np.ndarray:
             new = self._scaled(x)
@@ -165,6 +177,11 @@ class GPClassifier(Classifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, averaged over `n_samples` draws of the scores."""
         return self._checked_scores(X)
+
+
+def _threads_for(count: int) -> AbstractContextManager[None]:
+    """Small products gain little from threads, and on a busy machine lose fifty-fold by them."""
+    return single_threaded_blas() if count < 1500 else nullcontext()
 
 
 def _most_factorised(classes: int) -> int:

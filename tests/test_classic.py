@@ -1,0 +1,325 @@
+"""The contract that every estimator keeps."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectKBest, VarianceThreshold
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+from support import ROOT, close, compilations, run_python
+
+import fruitnet as fn
+from fruitnet import classic
+from fruitnet.classic import (
+    PCA,
+    RBM,
+    GPClassifier,
+    KNNClassifier,
+    LinearSVM,
+    LogisticRegression,
+    NeuralClassifier,
+)
+
+SEEDED = [
+    LogisticRegression(random_state=0),
+    LinearSVM(random_state=0),
+    NeuralClassifier(8, dropout=0.1, epochs=100, rate=0.03, random_state=0),
+    GPClassifier(n_samples=100, random_state=0),
+    RBM(4, epochs=20, persistent=True, clip=True, random_state=0),
+]
+ALL = [*SEEDED, KNNClassifier(k=3), PCA(2, whiten=True)]
+CLASSIFIERS = [model for model in ALL if is_classifier(model)]
+
+_rng = np.random.default_rng(0)
+CODES = np.repeat([0, 1, 2], 20)
+X = (0.25 + 0.5 * np.eye(3, 4)[CODES] + _rng.normal(0, 0.06, (60, 4))).clip(0, 1)
+Y = np.array(["apple", "banana", "grape"])[CODES]
+TABLE = pd.DataFrame(X, columns=list("abcd"))
+
+
+def each(models):
+    return pytest.mark.parametrize("model", models, ids=lambda model: type(model).__name__)
+
+
+def answers(model, x):
+    """The most detailed output that a model has."""
+    methods = "predict_proba", "decision_function", "transform"
+    return np.asarray(next(getattr(model, m) for m in methods if hasattr(model, m))(x))
+
+
+def test_the_contract_covers_every_estimator():
+    names = {name for name in classic.__all__ if hasattr(getattr(classic, name), "fit")}
+    assert names == {type(model).__name__ for model in ALL}
+
+
+@each([model for model in ALL if type(model) is not KNNClassifier])
+def test_scikit_learns_checks_pass(model):
+    """The RBM clips here, because the checks feed it values above 1."""
+    results = check_estimator(model, on_skip=None, on_fail=None)
+    assert len(results) > 40
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+@each(SEEDED)
+def test_a_seed_fixes_the_result_and_leaves_the_users_stream_alone(model):
+    expected = fn.randn(3)
+    fn.seed(0)
+    first = answers(clone(model).fit(X, Y), X)
+    assert np.array_equal(fn.randn(3), expected)
+    assert np.array_equal(answers(clone(model).fit(X, Y), X), first)
+    assert not np.array_equal(answers(clone(model).set_params(random_state=1).fit(X, Y), X), first)
+
+
+@each(SEEDED)
+def test_without_a_seed_it_follows_fn_seed(model):
+    def run(seed):
+        fn.seed(seed)
+        return answers(clone(model).set_params(random_state=None).fit(X, Y), X)
+
+    assert np.array_equal(run(1), run(1))
+    assert not np.array_equal(run(1), run(2))
+
+
+def test_seeded_fits_give_the_same_results_in_threads():
+    def run(model):
+        return answers(clone(model).fit(X, Y), X)
+
+    with ThreadPoolExecutor(4) as pool:
+        threaded = list(pool.map(run, SEEDED * 2))
+    for model, result in zip(SEEDED * 2, threaded, strict=True):
+        close(result, run(model), 1e-9)
+
+
+@each(ALL)
+def test_images_and_flat_rows_both_work(model):
+    fitted = clone(model).fit(X.reshape(60, 2, 2, 1), Y)
+    assert np.array_equal(answers(fitted, X), answers(fitted, X.reshape(60, 2, 2, 1)))
+    assert not is_classifier(model) or fitted.score(X, Y) == 1
+
+
+@each(ALL)
+def test_columns_are_matched_by_name(model):
+    fitted = clone(model).fit(TABLE, Y)
+    close(answers(fitted, TABLE[list("dcba")]), answers(fitted, TABLE), 1e-12)
+
+
+@each(CLASSIFIERS)
+@pytest.mark.parametrize("names", [(1, 2**32 + 1, -5), ("a", 7, (1, 2))])
+def test_labels_come_back_as_given(model, names):
+    labels = [names[code] for code in CODES]
+    fitted = clone(model).fit(X, labels)
+    assert fitted.predict(X).tolist() == labels
+    assert fitted.score(X, labels) == 1
+
+
+@each([model for model in SEEDED if is_classifier(model)])
+def test_units_and_offsets_do_not_matter(model):
+    moved = X * [1e-9, 1e12, 1, 1e100] + [0, 0, 1e9, 0]
+    close(answers(clone(model).fit(moved, Y), moved), answers(clone(model).fit(X, Y), X), 0.01)
+
+
+@each([LogisticRegression(), LinearSVM(), NeuralClassifier(), GPClassifier()])
+def test_defaults_learn_from_a_few_raw_rows(model):
+    from sklearn.datasets import load_wine
+
+    x, y = load_wine(return_X_y=True)
+    assert clone(model).fit(x[::4], y[::4]).score(x[1::2], y[1::2]) > 0.9
+
+
+@each(ALL)
+def test_a_failed_fit_leaves_no_model(model):
+    fitted = clone(model).fit(X, Y)
+    with pytest.raises(ValueError, match="NaN at row 1, column 0"):
+        fitted.fit([[0, 1], [np.nan, 1]], [0, 1])
+    with pytest.raises(NotFittedError):
+        answers(fitted, X)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (LinearSVM(-1), "l2 must be a finite number, 0 or more"),
+        (LinearSVM(epochs=0), "epochs must be a whole number"),
+        (LogisticRegression(opt=fn.Adam()), "set epochs too"),
+        (LogisticRegression(random_state="a"), "random_state must be"),
+        (NeuralClassifier([8, 0]), "layers, unless it is a Chain, must be"),
+        (NeuralClassifier(rate=np.nan), "rate must be a finite number"),
+        (NeuralClassifier(fn.Chain(fn.Dense(4, 5))), "y has 3 classes.*3 outputs"),
+        (GPClassifier("matern"), "kernel must be one of"),
+        (GPClassifier(max_points=2), "max_points must be a whole number, 3 or more"),
+        (PCA(5), "at most 4 axes"),
+        (PCA(1.5), "n_components"),
+        (RBM(k=0), "k must be"),
+    ],
+)
+def test_bad_settings_are_named(model, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(X, Y)
+
+
+def test_one_class_and_overflowing_rows_are_refused():
+    with pytest.raises(ValueError, match="only one class, 'apple'"):
+        LinearSVM().fit(X[:20], Y[:20])
+    with pytest.raises(ValueError, match="Row 1 of X is so far"):
+        clone(SEEDED[2]).fit(X, Y).predict([[0] * 4, [1e100] * 4])
+
+
+@each(SEEDED)
+def test_other_row_counts_compile_nothing(model):
+    answers(clone(model).fit(X, Y), X)
+    with compilations() as seen:
+        for count in 43, 59, 240:
+            rows = np.arange(count) % 60
+            answers(clone(model).fit(X[rows], Y[rows]), X[: count // 5])
+    assert not seen
+
+
+def test_importing_and_nearest_neighbours_start_no_device():
+    code = (
+        "import fruitnet as fn; from jax._src import xla_bridge;"
+        "fn.classic.KNNClassifier(1).fit([[0], [1]], [0, 1]).predict([[1]]);"
+        "assert not xla_bridge.backends_are_initialized()"
+    )
+    run_python(code, JAX_PLATFORMS="cpu")
+
+
+# Saving
+
+
+def in_pipeline(model):
+    scaler = MinMaxScaler() if type(model) is RBM else StandardScaler()
+    return make_pipeline(VarianceThreshold(), scaler, clone(model))
+
+
+@each(ALL)
+@pytest.mark.parametrize("name", ["model.safetensors", "model.json"])
+def test_saving_alone_and_in_a_pipeline(model, name, tmp_path):
+    table = TABLE.assign(constant=1.0)
+    for original in clone(model), in_pipeline(model):
+        fn.save(original, tmp_path / name)
+        assert repr(fn.load(tmp_path / name)) == repr(original)
+        fn.save(original.fit(table, Y), tmp_path / name)
+        loaded = fn.load(tmp_path / name)
+        close(answers(loaded, table), answers(original, table), 1e-9)
+        close(answers(loaded.fit(table, Y), table), answers(original, table), 1e-9)
+        if is_classifier(model):
+            assert loaded.predict(table).tolist() == Y.tolist()
+
+
+@each(ALL)
+def test_files_from_the_first_release_still_load(model):
+    saved = fn.load(ROOT / "tests" / "files" / f"classic-{type(model).__name__}-1.safetensors")
+    table = pd.DataFrame(saved["x"], columns=["red", "blue"])
+    assert type(saved["alone"]) is type(saved["pipeline"][-1]) is type(model)
+    for form in "alone", "pipeline":
+        close(answers(saved[form], table), saved[f"{form} answers"], 1e-4)
+
+
+def test_a_fresh_process_loads_a_pipeline(tmp_path):
+    fn.save(in_pipeline(SEEDED[2]).fit(X, Y), tmp_path / "model")
+    code = (
+        "import sys, fruitnet as fn; print(*fn.load(sys.argv[1]).predict([[0.8, 0.2, 0.2, 0.2]]))"
+    )
+    assert run_python(code, tmp_path / "model").stdout == "apple\n"
+
+
+def test_history_rules_and_output_format_survive(tmp_path):
+    model = LogisticRegression(opt=fn.Momentum(0.1), epochs=3).fit(X, Y)
+    pca = PCA(2).set_output(transform="pandas").fit(X)
+    fn.save([model, pca], tmp_path / "both")
+    for loaded, loaded_pca in fn.load(tmp_path / "both"), pickle.loads(pickle.dumps([model, pca])):
+        assert (loaded.history_, loaded.opt) == (model.history_, model.opt)
+        assert loaded_pca.transform(X).columns.tolist() == ["pca0", "pca1"]
+
+
+def test_a_file_holds_neither_a_cache_folder_nor_private_state(tmp_path):
+    pipeline = Pipeline([("scale", StandardScaler().fit(X)), ("none", "passthrough")], memory="/x")
+    fn.save(pipeline, tmp_path / "model.json")
+    assert "_sklearn" not in (tmp_path / "model.json").read_text()
+    assert fn.load(tmp_path / "model.json").memory is None
+
+
+def test_what_could_not_be_loaded_is_not_saved(tmp_path):
+    network = fn.Chain(lambda x: 2 * x, fn.Dense(4, 3))
+    with pytest.raises(TypeError, match=r"your own <lambda>.*loadmodel"):
+        fn.save(NeuralClassifier(network, epochs=1).fit(X, Y), tmp_path / "model")
+    with pytest.raises(TypeError, match="Cannot save a SelectKBest"):
+        fn.save(make_pipeline(SelectKBest(), LinearSVM()), tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+# Folds and searches
+
+
+@each(CLASSIFIERS)
+def test_folds_of_class_sorted_rows_hold_every_class(model):
+    """Pitfall 15: rows stacked by class, in folds that do not divide them evenly."""
+    assert cross_val_predict(model, X[:59], Y[:59], cv=3).tolist() == Y[:59].tolist()
+
+
+@each([LinearSVM(epochs=5), NeuralClassifier(8, epochs=5, batch_size=256, rate=0.03)])
+def test_class_sorted_rows_are_shuffled_for_training(model):
+    """Pitfall 15: without shuffling, the last class would be all that the model remembers."""
+    rows = np.repeat(np.arange(60), 100)
+    assert clone(model).fit(X[rows], Y[rows]).score(X, Y) == 1
+
+
+def test_a_subset_of_class_sorted_rows_is_stratified():
+    """Pitfall 15: the first rows are all apples, and a rare class must not be lost."""
+    rows = np.r_[np.tile(np.arange(20), 4), 20:40, 40]
+    model = GPClassifier(max_points=11).fit(X[rows], Y[rows])
+    assert np.bincount(model.points_[:, :3].argmax(axis=1)).tolist() == [8, 2, 1]
+
+
+def test_random_labels_score_at_chance():
+    """Pitfall 16: each fold fits its own scaling and axes, and starts from the untrained chain."""
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(120, 40)), rng.permutation(120) % 2
+    chain = fn.Chain(fn.Dense(30, 64, fn.relu), fn.Dense(64, 2))
+    before = np.array(chain[0].weight)
+    network = NeuralClassifier(chain, epochs=200, rate=0.01, random_state=0)
+    pipeline = make_pipeline(StandardScaler(), PCA(30), network)
+    assert pipeline.fit(x, y).score(x, y) == 1  # it has seen every row, and knows them by heart
+    assert 0.35 < cross_val_score(pipeline, x, y, cv=4).mean() < 0.65
+    assert np.array_equal(chain[0].weight, before)
+
+
+def search(**options):
+    grid = [
+        {"features": [PCA(3)], "model": CLASSIFIERS},
+        {"features": [SEEDED[-1]], "model": [SEEDED[0]], "model__l2": [1e-6, 1.0]},
+    ]
+    pipeline = Pipeline([("features", None), ("model", SEEDED[0])])
+    noisy = (X + np.random.default_rng(2).normal(0, 0.3, X.shape)).clip(0, 1)
+
+    def scoring(model, x, y):  # tells apart any two fits that differ at all
+        return model.score(x, y) + 1e-3 * answers(model, x)[:, 0].mean()
+
+    found = GridSearchCV(pipeline, grid, scoring=scoring, cv=2, error_score="raise", **options)
+    return found.fit(noisy, Y).cv_results_["mean_test_score"]
+
+
+def test_a_grid_search_in_two_processes_matches_one():
+    close(search(n_jobs=2), search(), 1e-9)
+
+
+def test_a_grid_search_on_a_dask_cluster_matches_a_local_one():
+    distributed = pytest.importorskip("distributed", reason="Dask is not installed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=2, **loopback) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        with joblib.parallel_config(backend="dask"):
+            scores = search(n_jobs=-1)
+        done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(done.values()) > 0
+    close(scores, search(), 1e-9)
