@@ -69,7 +69,7 @@ def gp(amplitude=10.0, length_scale=7.0):
 
 
 def rbm(epochs=3):
-    """256 hidden units, 3 epochs: time to fit, and a logistic regression's test accuracy on top."""
+    """256 units, 3 epochs of persistent CD: time to fit; a logistic regression's test accuracy."""
 
     def accuracy_on_top(model):
         top = classic.LogisticRegression(random_state=0).fit(model.transform(X), train.y)
@@ -77,7 +77,7 @@ def rbm(epochs=3):
 
     peer = partial(neural_network.BernoulliRBM, 256, n_iter=epochs, random_state=0)
     contenders = {
-        "fruitnet": classic.RBM(256, epochs=epochs, random_state=0),
+        "fruitnet": classic.RBM(256, persistent=True, epochs=epochs, random_state=0),
         "batch-64": peer(batch_size=64),
         "batch-10": peer(learning_rate=0.05),
     }

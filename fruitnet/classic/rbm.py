@@ -66,7 +66,8 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         k: Gibbs steps per draw, as in CD-k (Hinton, 2002).
         persistent: Whether draws go on from the last ones (Tieleman, 2008), or from the batch.
         clip: Whether values outside [0, 1] are moved to its nearer end, and not refused.
-        rate: The highest rate of the default optimiser, Adam on a warm-up and a cosine.
+        rate: The highest rate of the default optimiser, Adam on a warm-up and a cosine. By
+            default 0.01; less for a large machine's persistent chains, which must keep up.
         epochs: Passes over the data. By default 10, or more if that is under 1,000 steps.
         batch_size: Rows per step, and the number of persistent chains.
         opt: A rule or optax transformation in place of the default.
@@ -86,7 +87,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         k: int = 1,
         persistent: bool = False,
         clip: bool = False,
-        rate: float = 0.01,
+        rate: float | None = None,
         epochs: int | None = None,
         batch_size: int = 64,
         opt: Any = None,
@@ -108,7 +109,9 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         check_schedule(self)
         check_count("n_components", self.n_components)
         check_count("k", self.k)
-        check_number("rate", self.rate)
+        usual = min(0.01, 0.048 / self.n_components**0.5) if self.persistent else 0.01
+        rate = usual if self.rate is None else self.rate
+        check_number("rate", rate)
         k, batch_size = int(self.k), self.batch_size or 64
 
         def loss(machine: Machine, v: Any) -> Any:
@@ -121,7 +124,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
         steps = steps_for(self.epochs or 10, len(x), batch_size)
         steps = steps if self.epochs else max(steps, 1000)
-        opt = annealed(self.rate, steps) if self.opt is None else self.opt
+        opt = annealed(rate, steps) if self.opt is None else self.opt
         with seeded(draw_seed(self.random_state)):
             machine = Machine(
                 generator.normal(0, 0.01, (self.n_components, x.shape[1])),

@@ -53,6 +53,7 @@ class GPClassifier(Classifier):
         "classes_", "centre_", "length_scale_", "kernel_", "points_", "weights_", "latent_",
         "seed_", "solver_", "n_iter_", "log_marginal_likelihood_",
     )  # fmt: skip
+    _factors: Factors | None  # large, so they are not saved but made again
 
     def __init__(
         self,
