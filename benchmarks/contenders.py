@@ -181,7 +181,9 @@ def keras(job, x, y, labels):
     layers += [k.layers.Dense(n, "sigmoid" if job.is_fruit else "relu") for n in job.widths[1:-1]]
     model = k.Sequential([*layers, k.layers.Dense(job.widths[-1])])
     opt = k.optimizers.SGD(0.1) if job.is_fruit else k.optimizers.Adam(epsilon=1e-8)
-    model.compile(opt, k.losses.CategoricalCrossentropy(from_logits=True), steps_per_execution=32)
+    fused = 1 if job.convs or job.batch == 1024 else 32  # Keras's own loop helps only short steps
+    loss = k.losses.CategoricalCrossentropy(from_logits=True)
+    model.compile(opt, loss, steps_per_execution=fused)
     opt.build(model.trainable_variables)
     fresh = [np.array(variable) for variable in opt.variables]
 
@@ -189,7 +191,8 @@ def keras(job, x, y, labels):
         model.set_weights([a for w in weights for a in (w, np.zeros(w.shape[-1], "f"))])
         opt.set_weights(fresh)
         if job.batch is None:  # as one long epoch, since each epoch has a fixed cost
-            model.fit(itertools.repeat((x, y)), steps_per_epoch=job.epochs, verbose=0)
+            batches = ((x, y) for _ in itertools.count())
+            model.fit(batches, steps_per_epoch=job.epochs, verbose=0, shuffle=False)
         else:
             model.fit(x, y, job.batch, job.epochs, verbose=0, shuffle=not job.is_fruit)
         return model
@@ -218,7 +221,7 @@ def scikit_learn(job, x, y, labels):
             model.fit(x, labels)
         return lambda x: np.log(model.predict_proba(x) + 1e-30)
 
-    return None if job.convs else train
+    return train
 
 
 PEERS = {

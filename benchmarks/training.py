@@ -11,50 +11,61 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
+from subprocess import PIPE
 
 import numpy as np
 from contenders import CONTENDERS, PEERS
 from workloads import WORKLOADS
 
 
-def measure(workload, contender, repeats):
-    """Runs in the child process."""
+def serve(workload, contender):
+    """The child process: trains once for each line it reads, and reports on the run."""
     job = WORKLOADS[workload]
     (x, y, labels), weights = job.arrays(), job.weights()
-    times, start = [], time.perf_counter()
-    if (train := CONTENDERS[contender](job, x, y, labels)) is None:
-        return None
-    while len(times) < 2 or (len(times) <= repeats and sum(times[1:]) < 5):
-        model = train(weights)
-        times.append(time.perf_counter() - start)
+    train = None
+    for _ in sys.stdin:
         start = time.perf_counter()
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    scores = np.asarray(model(x[:5000]), float)
-    loss = np.mean(np.logaddexp.reduce(scores, 1) - scores[y[:5000] == 1])
-    step = min(times[1:]) / job.steps(len(x))
-    return {"cold": times[0], "step": step, "loss": loss, "memory": megabytes}
+        train = train or CONTENDERS[contender](job, x, y, labels)
+        model = train(weights)
+        seconds = time.perf_counter() - start
+        scores = np.asarray(model(x[:1000]), float)
+        loss = np.mean(np.logaddexp.reduce(scores, 1) - scores[y[:1000] == 1])
+        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(json.dumps([seconds, seconds / job.steps(len(x)), loss, megabytes]), flush=True)
+
+
+def measure(workload, names, repeats):
+    """The contenders take turns, so that a machine whose speed drifts treats all alike."""
+    runs = {name: [] for name in names}
+    with ExitStack() as stack:
+        children = {}
+        for name in names * (repeats + 1):
+            if name not in children:
+                command = [sys.executable, __file__, workload, "--child", name]
+                child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True)
+                children[name] = stack.enter_context(child)
+            print(file=children[name].stdin, flush=True)
+            runs[name].append(json.loads(children[name].stdout.readline()))
+    return {
+        name: {"cold": cold[0], "step": min(r[1] for r in warm), "loss": cold[2], "memory": cold[3]}
+        for name, (cold, *warm) in runs.items()
+    }
 
 
 def compare(workload, names, repeats):
     """Print one workload's table, and return whether all reached a like loss."""
+    unfit = {"fruitnet bfloat16": workload != "wide", "scikit-learn": WORKLOADS[workload].convs}
+    results = measure(workload, [name for name in names if not unfit.get(name)], repeats)
     print(f"\n{WORKLOADS[workload].title}")
-    print(
-        f"{'':18} {'µs a step':>10} {'ratio':>7} {'cold, s':>8} {'ratio':>6} {'MB':>6} {'loss':>7}"
-    )
-    results = {}
-    for name in names:
-        if "bfloat16" in name and workload != "wide":
-            continue
-        command = [sys.executable, __file__, workload, "--child", name, f"--repeats={repeats}"]
-        output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-        if r := json.loads(output.splitlines()[-1]):
-            results[name] = r
-            warm, cold = (r[key] / results["fruitnet"][key] for key in ("step", "cold"))
-            print(
-                f"{name:18} {r['step'] * 1e6:10.1f} {warm:7.2f} {r['cold']:8.2f} {cold:6.2f}"
-                f" {r['memory']:6.0f} {r['loss']:7.4f}",
-                flush=True,
-            )
+    print(f"{'':18}  µs a step   ratio  cold, s  ratio     MB    loss")
+    for name, r in results.items():
+        warm, cold = (r[key] / results["fruitnet"][key] for key in ("step", "cold"))
+        print(
+            f"{name:18} {r['step'] * 1e6:10.1f} {warm:7.2f} {r['cold']:8.2f} {cold:6.2f}"
+            f" {r['memory']:6.0f} {r['loss']:7.4f}",
+            flush=True,
+        )
     if peers := [name for name in results if name in PEERS]:
         best = min(peers, key=lambda name: results[name]["step"])
         print(f"Fastest peer: {best}, {results[best]['step'] / results['fruitnet']['step']:.2f}×")
@@ -69,12 +80,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)}")
     parser.add_argument("--against", nargs="*", default=list(CONTENDERS), choices=CONTENDERS)
-    parser.add_argument("--repeats", type=int, default=5, help="the most warm runs")
+    parser.add_argument("--repeats", type=int, default=4, help="warm runs")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--child", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.child:
-        return print(json.dumps(measure(args.workloads[0], args.child, args.repeats)))
+        return serve(args.workloads[0], args.child)
     os.environ |= {"JAX_PLATFORMS": args.device, "JAX_DEFAULT_MATMUL_PRECISION": "highest"}
     names = list(dict.fromkeys(["fruitnet", *args.against]))
     alike = [compare(workload, names, args.repeats) for workload in args.workloads or WORKLOADS]

@@ -23,7 +23,7 @@ from .builtin import (
     wrong_input,
 )
 from .printing import signature
-from .products import product
+from .products import affine
 
 
 def _weight(given: Any, rank: int, init: Initialiser, usage: str) -> Array:
@@ -83,9 +83,8 @@ class Dense(Weighted):
 
 @partial(jax.jit, static_argnums=3)
 def _affine(x: Array, weight: Array, bias: Array | None, bfloat16: bool) -> Array:
-    y = product(x.astype(weight.dtype).reshape(-1, x.shape[-1]), weight, bfloat16)
-    if bias is not None:
-        y = (y.T + bias[:, None]).T
+    bias = jnp.zeros(len(weight), weight.dtype) if bias is None else bias
+    y = affine(x.astype(weight.dtype).reshape(-1, x.shape[-1]), weight, bias, bfloat16)
     return y.reshape(*x.shape[:-1], len(weight))
 
 

@@ -8,6 +8,8 @@ from jax import Array
 
 from .base import set_everywhere
 
+_NARROW = 32  # outputs
+
 
 def bfloat16(model: Any, on: bool = True) -> Any:
     """Round the inputs of each `Dense` and convolution product to bfloat16, and return the model.
@@ -23,13 +25,14 @@ def bfloat16(model: Any, on: bool = True) -> Any:
     return model
 
 
-def product(x: Array, weight: Array, rounded: bool) -> Array:
-    """x·weightᵀ for a matrix x."""
+def affine(x: Array, weight: Array, bias: Array, rounded: bool) -> Array:
+    """x·weightᵀ + bias for a matrix x. "highest" stops a GPU from keeping only three digits."""
     if rounded:
-        return _rounded_product(x, weight)
-    # "highest" stops a GPU from quietly keeping only three digits. The transposes put the samples
-    # in the vector lanes, which narrow layers cannot fill; XLA cancels them between layers.
-    return jnp.matmul(weight, x.T, precision="highest").T
+        return _rounded_product(x, weight) + bias[None]
+    if len(weight) > _NARROW:
+        return jnp.matmul(x, weight.T, precision="highest") + bias[None]
+    # The samples fill the vector lanes that a narrow layer cannot. XLA cancels the transposes.
+    return (jnp.matmul(weight, x.T, precision="highest") + bias[:, None]).T
 
 
 def _rounded(a: Array, b: Array) -> Array:

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ...storage.registry import savable
+from ..base import share_correct
 from ..inputs import check_choice, encode_labels, learn_features, match_features
 from .distances import METRICS
 from .index import Index, Neighbours, as_points, check_k
@@ -84,9 +85,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The fraction of samples labelled correctly."""
-        predicted = self.predict(X)
-        classes, codes = encode_labels(y, len(predicted))
-        return float(np.average(predicted == classes[codes], weights=sample_weight))
+        return share_correct(self.predict(X), y, sample_weight)
 
     def _queries(self, x: Any) -> np.ndarray:
         """Check samples to classify, and catch up with any `set_params` since the fit."""
