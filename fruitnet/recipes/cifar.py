@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from .. import plots
 from ..classic import KNNClassifier, LinearSVM, LogisticRegression, NeuralClassifier
 from ..datasets import Dataset
+from ..labels import accuracy
 from ..vision import Flip, augmented, colour_histogram, hog
 from .experiment import Experiment, divide, fractions
 
@@ -22,7 +23,7 @@ class Entry(NamedTuple):
     classifier: str
     setting: str
     validation: float
-    predicted: np.ndarray  # for the test images
+    predicted: np.ndarray  # each test image's score for each class
 
 
 def cifar10(run: Experiment) -> float:
@@ -41,7 +42,8 @@ def cifar10(run: Experiment) -> float:
             }
             setting = max(scores, key=scores.__getitem__)
             model = models[setting]
-            table.append(Entry(name, classifier, setting, scores[setting], model.predict(new)))
+            predict = model.decision_function if classifier == "SVM" else model.predict_proba
+            table.append(Entry(name, classifier, setting, scores[setting], predict(new)))
             if name == "pixels" and hasattr(model, "coef_"):
                 file = f"{classifier.lower()}-templates"
                 run.plot(file, plots.templates, model, classes=train.classes, size=(10, 1.4))
@@ -86,6 +88,6 @@ def _candidates(run: Experiment, on_pixels: bool) -> dict[str, dict[str, Any]]:
 def _print(table: list[Entry], test: Dataset) -> None:
     print(f"\n{'Input':13}{'Classifier':19}{'Setting':11}{'Validation':>10}{'Test':>8}")
     for entry in table:
-        accuracies = f"{entry.validation:10.1%}{np.mean(entry.predicted == test.y):8.1%}"
+        accuracies = f"{entry.validation:10.1%}{accuracy(entry.predicted, test.y):8.1%}"
         print(f"{entry.input:13}{entry.classifier:19}{entry.setting:11}{accuracies}")
     print()

@@ -40,7 +40,8 @@ def _published(run: Experiment) -> float:
 
 def mnist_vptree(run: Experiment) -> float:
     """The label of the one nearest image, found in a vantage-point tree."""
-    tree, counts = VPTree(run.train.x, run.metric), []
+    tree = VPTree(run.train.x, run.metric)
+    counts: list[int] = []
 
     def nearest(images: np.ndarray) -> np.ndarray:
         rows = tree.query(images).indices[:, 0]
