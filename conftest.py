@@ -1,5 +1,7 @@
 """Names that every doctest may use, and a fixed seed for every test."""
 
+import signal
+
 import jax
 import jax.numpy as jnp
 import matplotlib
@@ -9,6 +11,7 @@ import pytest
 import fruitnet as fn
 
 matplotlib.use("Agg")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore Ctrl-C
 
 
 @pytest.fixture(autouse=True)

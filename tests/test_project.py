@@ -52,6 +52,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text):
         assert (page.parent / target).exists(), target
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pooch.retrieve", lambda *_, **__: pytest.fail("an example downloads"))
     for code in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         exec(compile(code, page.name, "exec"), namespace)
     plt.close("all")
