@@ -103,6 +103,8 @@ def test_wrong_shapes_name_the_layer_and_the_fix():
         network()(X.T)
     with pytest.raises(ValueError, match=r"Dense\(2 => 1\) expects 2.*\(3, 5\)"):
         fn.Chain(fn.Dense(10, 5), fn.Dense(2, 1))(np.ones((3, 10)))
+    with pytest.raises(ValueError, match=r"Dense\(1 => 2\) expects 1.*\[x\]"):
+        fn.Dense(1, 2)(3.0)
     with pytest.raises(ValueError, match="flatten"):
         fn.Dense(4, 1)(np.ones((3, 2, 2)))
     with pytest.raises(ValueError, match="Channels go last"):

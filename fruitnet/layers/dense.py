@@ -67,13 +67,16 @@ class Dense(Weighted):
     def __call__(self, x: ArrayLike) -> Array:
         x, n_in = asarray(x), self.weight.shape[1]
         if x.shape[-1:] != (n_in,):
-            fix = f"Make the layer's input size {x.shape[-1]}, or fix what feeds it." * bool(x.ndim)
-            if x.ndim == 2 and len(x) == n_in:
+            if x.ndim == 0:
+                fix = "Give a sample as a list of its features, such as [x]."
+            elif x.ndim == 2 and len(x) == n_in:
                 fix = "Samples go in rows: if yours are in columns, transpose them with x.T."
             elif x.ndim > 2 and n_in == np.prod(x.shape[1:]):
                 fix = "Put flatten before it."
             elif n_in == 1:
                 fix = "For a single feature, use x.reshape(-1, 1)."
+            else:
+                fix = f"Make the layer's input size {x.shape[-1]}, or fix what feeds it."
             raise wrong_input(self, x, f"{n_in} features on the last axis", fix)
         return activate(self.act, _affine(x, self.weight, self.bias, self.bfloat16))
 
