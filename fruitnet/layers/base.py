@@ -71,11 +71,15 @@ class _Layout:
     routes: list[Route] = field(compare=False, repr=False)
 
 
+def _layout_of(graph: Graph) -> _Layout:
+    return _Layout(graph.outline, [routes[0] for routes in graph.routes])
+
+
 def _flatten(layer: Layer) -> tuple[list[Any], _Layout]:
     if layout := getattr(layer, "_layout", None):
         return [follow(layer, route) for route in layout.routes], layout
     graph = Graph(layer)
-    return graph.arrays, _Layout(graph.outline, [routes[0] for routes in graph.routes])
+    return graph.arrays, _layout_of(graph)
 
 
 def _flatten_with_keys(layer: Layer) -> tuple[list[tuple[Any, Any]], _Layout]:
@@ -99,7 +103,7 @@ def _unflatten(layout: _Layout, leaves: Any) -> Any:
 def mirror(graph: Graph, values: Sequence[Any]) -> Any:
     """A copy of the graph's model that holds `values`, such as gradients, in place of arrays."""
     if isinstance(graph.root, Layer):
-        return _unflatten(_Layout(graph.outline, [routes[0] for routes in graph.routes]), values)
+        return _unflatten(_layout_of(graph), values)
     return rebuild(graph.outline, values)
 
 
