@@ -36,7 +36,7 @@ def testmode(model: Any, mode: bool | Literal["auto"] = True) -> Any:
 testmode.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it once imported
 
 
-def _is_active(layer: Any) -> bool:
+def is_active(layer: Any) -> bool:
     return istraining() if layer.active is None else layer.active
 
 
@@ -61,7 +61,7 @@ class Dropout(Layer):
 
     def __call__(self, x: ArrayLike) -> Array:
         x = real(x)
-        if not _is_active(self) or self.p == 0:
+        if not is_active(self) or self.p == 0:
             return jnp.asarray(x)
         axes = range(x.ndim) if self.axis is None else np.arange(x.ndim)[np.ravel(self.axis)]
         shape = tuple(n if axis in axes else 1 for axis, n in enumerate(x.shape))
@@ -120,10 +120,10 @@ class BatchNorm(Weighted):
         if x.ndim < 2 or x.shape[-1] != self.channels:
             wanted = f"a batch with {self.channels} channels on the last axis"
             raise wrong_input(self, x, wanted, "For one sample, use x[None]." * (x.ndim == 1))
-        if self.mean is not None and not _is_active(self):
+        if self.mean is not None and not is_active(self):
             return _standardise(x, self.mean, self.variance, self)
         count, axes = x.size // self.channels, tuple(range(x.ndim - 1))
-        if count == 1 and _is_active(self):
+        if count == 1 and is_active(self):
             raise wrong_input(
                 self,
                 x,

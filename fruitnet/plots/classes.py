@@ -28,7 +28,7 @@ def by_network(model: Any, grid: np.ndarray, y: np.ndarray, classes: list | None
                 f"the model tells {count} classes apart, but y has the labels {classes}; "
                 "pass classes=[...] with the label of each output, in order"
             )
-    points = _look_up(truth, _numbering(set(truth), classes))
+    points = look_up(truth, numbering(set(truth), classes))
     probabilities = dict(enumerate(scores.T)) if _in_unit_range(scores) else {}
     return Classified(list(map(str, classes)), points, scores.argmax(axis=1), probabilities)
 
@@ -43,11 +43,11 @@ def by_estimator(model: Any, grid: Any, y: np.ndarray, classes: list | None) -> 
     if unknown := set(truth) - set(known):
         raise ValueError(f"y has the label {unknown.pop()!r}, but the model's classes are {known}")
     classes = classes or known
-    number = _numbering(set(known), classes)
+    number = numbering(set(known), classes)
     columns = np.transpose(model.predict_proba(grid)) if hasattr(model, "predict_proba") else ()
     probabilities = {number[label]: p for label, p in zip(known, columns, strict=False)}
     names = list(map(str, classes))
-    return Classified(names, _look_up(truth, number), _look_up(predicted, number), probabilities)
+    return Classified(names, look_up(truth, number), look_up(predicted, number), probabilities)
 
 
 def _scores(model: Any, grid: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ def _labels(y: np.ndarray, columns: list) -> list:
     return [columns[index] for index in y.argmax(axis=1)]
 
 
-def _numbering(labels: set, classes: list) -> dict[Any, int]:
+def numbering(labels: set, classes: list) -> dict[Any, int]:
     """Each label's place in `classes`, which lists the labels themselves or names for them."""
     for order in (classes, list(range(len(classes)))):
         if labels <= set(order):
@@ -94,5 +94,5 @@ def _numbering(labels: set, classes: list) -> dict[Any, int]:
     raise ValueError(f"the label {stray!r} is not one of the classes {classes}")
 
 
-def _look_up(labels: list, number: dict[Any, int]) -> np.ndarray:
+def look_up(labels: list, number: dict[Any, int]) -> np.ndarray:
     return np.array([number[label] for label in labels])

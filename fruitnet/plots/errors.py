@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from .classes import _look_up, _numbering
+from .classes import look_up, numbering
 from .pictures import PER_ROW, as_pictures, images
 from .style import LITERAL, axes
 
@@ -126,9 +126,9 @@ def _numbered(
                 f"there are {table.shape[1]} scores a sample but the classes are {classes}; "
                 "pass classes=[...] with the label of each score, in order"
             )
-    number = _numbering(labels, classes)
+    number = numbering(labels, classes)
     true_places, predicted_places = (
-        _look_up(given, number) if given else side.argmax(axis=1)
+        look_up(given, number) if given else side.argmax(axis=1)
         for given, side in zip(listed, sides, strict=True)
     )
     return list(map(str, classes)), true_places, predicted_places

@@ -11,7 +11,7 @@ from jax import Array
 from ..arrays import ArrayLike, real
 from ..layers.base import Layer
 from ..layers.builtin import builtin
-from ..layers.normalise import _is_active
+from ..layers.normalise import is_active
 from ..layers.printing import signature
 from ..modes import random_key
 from ..randomness import seeded
@@ -41,7 +41,7 @@ class Augmentation(Layer):
 
     def __call__(self, images: ArrayLike) -> Array:
         x = real(with_channels(images))
-        x = self.change(jnp.asarray(x), random_key()) if _is_active(self) else jnp.asarray(x)
+        x = self.change(jnp.asarray(x), random_key()) if is_active(self) else jnp.asarray(x)
         return x.reshape(np.shape(images))
 
     def apply(self, images: ArrayLike, seed: int | None = None) -> np.ndarray:
