@@ -10,7 +10,8 @@ import pytest
 from support import ROOT
 
 ORDER = [
-    "resources", "arrays", "randomness", "modes", "nonlinearities", "losses", "initialisers",
+    "lazy", "resources", "sketches", "arrays", "randomness", "modes", "nonlinearities", "losses",
+    "initialisers",
     "labels", "batching", "splitting", "layers", "optimisers", "training", "storage", "datasets",
     "plots", "vision", "classic", "pipeline", "recipes", "course", "cli", "__main__",
 ]  # fmt: skip

@@ -19,8 +19,9 @@ from ..layers.graph import is_array
 from ..optimisers.rule import RULES
 from .registry import ADAPTERS, CLASSES
 
-# Parts of fruitnet that register savable classes when they are imported.
-_PROVIDERS = ("fruitnet.classic", "fruitnet.vision", "fruitnet.pipeline")
+# Parts of fruitnet that register savable classes when they are loaded.
+_ADAPTED = "fruitnet.classic.adapters"
+_PROVIDERS = ("fruitnet.classic", "fruitnet.vision", "fruitnet.pipeline", _ADAPTED)
 
 
 class NeedsCode(ValueError):
@@ -73,6 +74,8 @@ def encode(root: Any) -> tuple[Any, dict[str, np.ndarray]]:
         name = path or "root"
         name += f"#{len(seen)}" * (name in taken)
         taken.add(name)
+        if type(x).__module__.startswith("sklearn."):
+            import_module(_ADAPTED)
         is_known = _registered(type(x).__name__) is type(x)
         if is_known or isinstance(x, Layer | np.ndarray | jax.Array):
             seen[id(x)] = x, name
@@ -157,7 +160,9 @@ def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> 
 def _find(name: str, look_up: Callable[[str], Any], kind: str) -> Any:
     unloaded = list(_PROVIDERS)
     while (found := look_up(name)) is None and unloaded:
-        import_module(unloaded.pop(0))
+        provider = import_module(unloaded.pop(0))
+        if name in getattr(provider, "__all__", ()):
+            getattr(provider, name)  # it loads on first use
     if found is None:
         raise ValueError(f"this version of fruitnet has no {kind} {name!r}")
     return found
