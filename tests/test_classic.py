@@ -29,13 +29,13 @@ from fruitnet.classic import (
 )
 
 SEEDED = [
-    LogisticRegression(random_state=0),
-    LinearSVM(random_state=0),
+    LogisticRegression(epochs=100, batch_size=16, random_state=0),
     NeuralClassifier(8, dropout=0.1, epochs=100, rate=0.03, random_state=0),
     GPClassifier(n_samples=100, random_state=0),
     RBM(4, epochs=20, persistent=True, clip=True, random_state=0),
 ]
-ALL = [*SEEDED, KNNClassifier(k=3), PCA(2, whiten=True)]
+ALL = [*SEEDED, LogisticRegression(), LinearSVM(), KNNClassifier(k=3), PCA(2, whiten=True)]
+NETWORK = SEEDED[1]
 CLASSIFIERS = [model for model in ALL if is_classifier(model)]
 
 _rng = np.random.default_rng(0)
@@ -60,7 +60,7 @@ def test_the_contract_covers_every_estimator():
     assert names == {type(model).__name__ for model in ALL}
 
 
-@each([model for model in ALL if type(model) is not KNNClassifier])
+@each([model for model in ALL[1:] if type(model) is not KNNClassifier])
 def test_scikit_learns_checks_pass(model):
     """The RBM clips here, because the checks feed it values above 1."""
     results = check_estimator(model, on_skip=None, on_fail=None)
@@ -120,7 +120,7 @@ def test_labels_come_back_as_given(model, names):
     assert fitted.score(X, labels) == 1
 
 
-@each([model for model in SEEDED if is_classifier(model)])
+@each([model for model in CLASSIFIERS if type(model) is not KNNClassifier])
 def test_units_and_offsets_do_not_matter(model):
     moved = X * [1e-9, 1e12, 1, 1e100] + [0, 0, 1e9, 0]
     close(answers(clone(model).fit(moved, Y), moved), answers(clone(model).fit(X, Y), X), 0.01)
@@ -169,7 +169,7 @@ def test_one_class_and_overflowing_rows_are_refused():
     with pytest.raises(ValueError, match="only one class, 'apple'"):
         LinearSVM().fit(X[:20], Y[:20])
     with pytest.raises(ValueError, match="Row 1 of X is so far"):
-        clone(SEEDED[2]).fit(X, Y).predict([[0] * 4, [1e100] * 4])
+        clone(NETWORK).fit(X, Y).predict([[0] * 4, [1e100] * 4])
 
 
 @each(SEEDED)
@@ -182,13 +182,19 @@ def test_other_row_counts_compile_nothing(model):
     assert not seen
 
 
-def test_importing_and_nearest_neighbours_start_no_device():
-    code = (
-        "import fruitnet as fn; from jax._src import xla_bridge;"
-        "fn.classic.KNNClassifier(1).fit([[0], [1]], [0, 1]).predict([[1]]);"
-        "assert not xla_bridge.backends_are_initialized()"
-    )
-    run_python(code, JAX_PLATFORMS="cpu")
+def test_each_estimator_imports_only_what_it_needs():
+    code = """if True:
+        import sys, fruitnet as fn
+        def fit(*names):
+            for name in names:
+                getattr(fn.classic, name)().fit([[0], [1]] * 3, [0, 1] * 3).predict([[1]])
+        fit("LogisticRegression", "LinearSVM", "GPClassifier")
+        fn.classic.PCA().fit([[0], [1]])
+        assert not {"jax", "numba"} & sys.modules.keys()
+        fit(sys.argv[1])
+        assert sys.argv[2] not in sys.modules"""
+    run_python(code, "KNNClassifier", "jax")
+    run_python(code, "NeuralClassifier", "numba")
 
 
 # Saving
@@ -223,12 +229,13 @@ def test_files_from_the_first_release_still_load(model):
         close(answers(saved[form], table), saved[f"{form} answers"], 1e-4)
 
 
-def test_a_fresh_process_loads_a_pipeline(tmp_path):
-    fn.save(in_pipeline(SEEDED[2]).fit(X, Y), tmp_path / "model")
+def test_a_fresh_process_finds_every_class_in_a_file(tmp_path):
+    fn.save([in_pipeline(model).fit(X, Y) for model in ALL], tmp_path / "models")
     code = (
-        "import sys, fruitnet as fn; print(*fn.load(sys.argv[1]).predict([[0.8, 0.2, 0.2, 0.2]]))"
+        "import sys, fruitnet as fn; print(*(type(p[-1]).__name__ for p in fn.load(sys.argv[1])))"
     )
-    assert run_python(code, tmp_path / "model").stdout == "apple\n"
+    names = run_python(code, tmp_path / "models").stdout.split()
+    assert names == [type(model).__name__ for model in ALL]
 
 
 def test_history_rules_and_output_format_survive(tmp_path):
@@ -295,9 +302,9 @@ def test_random_labels_score_at_chance():
 def search(**options):
     grid = [
         {"features": [PCA(3)], "model": CLASSIFIERS},
-        {"features": [SEEDED[-1]], "model": [SEEDED[0]], "model__l2": [1e-6, 1.0]},
+        {"features": [SEEDED[-1]], "model": [LogisticRegression()], "model__l2": [1e-6, 1.0]},
     ]
-    pipeline = Pipeline([("features", None), ("model", SEEDED[0])])
+    pipeline = Pipeline([("features", None), ("model", LinearSVM())])
     noisy = (X + np.random.default_rng(2).normal(0, 0.3, X.shape)).clip(0, 1)
 
     def scoring(model, x, y):  # tells apart any two fits that differ at all

@@ -1,7 +1,5 @@
 """What the estimators share: their saved form, their seeding, and a classifier's answers."""
 
-import math
-import numbers
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -31,7 +29,8 @@ class Estimator(BaseEstimator):
 
     def _read(self, x: Any) -> np.ndarray:
         """New samples for a fitted estimator, one row each."""
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # asking scikit-learn first would cost time
+            check_is_fitted(self)
         return match_features(self, x)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -89,14 +88,6 @@ def share_correct(predicted: np.ndarray, y: Any, weights: Any) -> float:
     return float(np.average(predicted == classes[codes], weights=weights))
 
 
-def check_number(name: str, value: Any, zero: bool = False) -> None:
-    """Refuse a setting that is not a finite number above zero, or at zero if that is allowed."""
-    is_number = isinstance(value, numbers.Real) and math.isfinite(value)
-    if not is_number or value < 0 or (value == 0 and not zero):
-        wanted = "0 or more" if zero else "above 0"
-        raise ValueError(f"{name} must be a finite number, {wanted}; got {value!r}.")
-
-
 def draw_seed(random_state: Seed) -> int:
     """The seed for one fit. Without a `random_state` it follows `fn.seed`."""
     try:
@@ -109,15 +100,21 @@ def draw_seed(random_state: Seed) -> int:
 
 
 def chunks(count: int, width: int, cells: int = 1 << 18) -> list[slice]:
-    """Slices of `count` rows of `width` numbers, each with about `cells` numbers in all."""
+    """Slices of `count` rows of `width` numbers, each with about `cells` numbers in all.
+
+    >>> chunks(5, 2, cells=6)
+    [slice(0, 3, None), slice(3, 5, None)]
+    """
     size = max(1, cells // width)
-    return [slice(start, start + size) for start in range(0, count, size)]
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def by_chunks(f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 0) -> np.ndarray:
     """`f(x)` a few rows at a time, so that its workings, `width` numbers a row, stay small."""
     parts = chunks(len(x), max(width, x[0].size), 1 << 21)
     first = np.asarray(f(x[parts[0]]))
+    if len(parts) == 1:
+        return first
     result = np.empty((len(x), *first.shape[1:]), first.dtype)
     for part in parts:
         result[part] = f(x[part]) if part.start else first

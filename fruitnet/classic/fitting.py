@@ -15,7 +15,6 @@ from ..randomness import generator
 from ..training.loop import train
 from ..training.run import History
 from .base import by_chunks
-from .inputs import check_count
 
 _ROWS_AHEAD = 1 << 20  # how many row numbers are shuffled at a time
 
@@ -43,13 +42,6 @@ class Stream(DataLoader):
         batches, self.left = LoaderPass(self), self.left - self.lap
         batches.rows, self.waiting = np.split(np.append(self.waiting, fresh), [needed])
         return batches
-
-
-def check_schedule(estimator: Any) -> None:
-    """Refuse a bad `epochs` or `batch_size`. None leaves the choice to the estimator."""
-    for name in "epochs", "batch_size":
-        if getattr(estimator, name) is not None:
-            check_count(name, getattr(estimator, name))
 
 
 def steps_for(epochs: float, count: int, batch_size: int) -> int:

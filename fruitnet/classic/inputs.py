@@ -1,5 +1,6 @@
 """What every estimator accepts: tables or images as samples, and labels of any type."""
 
+import math
 import numbers
 from collections.abc import Collection
 from typing import Any
@@ -23,6 +24,21 @@ def check_count(name: str, value: Any, least: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
 
 
+def check_number(name: str, value: Any, zero: bool = False) -> None:
+    """Refuse a setting that is not a finite number above zero, or at zero if that is allowed."""
+    is_number = isinstance(value, numbers.Real) and math.isfinite(value)
+    if not is_number or value < 0 or (value == 0 and not zero):
+        wanted = "0 or more" if zero else "above 0"
+        raise ValueError(f"{name} must be a finite number, {wanted}; got {value!r}.")
+
+
+def check_schedule(estimator: Any) -> None:
+    """Refuse a bad `epochs` or `batch_size`. None leaves the choice to the estimator."""
+    for name in "epochs", "batch_size":
+        if getattr(estimator, name) is not None:
+            check_count(name, getattr(estimator, name))
+
+
 def read_samples(x: Any) -> np.ndarray:
     """Check that `x` holds finite numbers, samples first. Its shape and dtype are kept.
 
@@ -30,7 +46,11 @@ def read_samples(x: Any) -> np.ndarray:
     Traceback (most recent call last):
     ValueError: X has NaN at row 1, column 1. Fill in that value or drop the row.
     """
-    x = check_array(x, allow_nd=True, ensure_all_finite=False, input_name="X")
+    array = x.to_numpy() if isinstance(x, pd.DataFrame) else x
+    if type(array) is np.ndarray and array.dtype.kind in "buif" and array.ndim > 1 and array.size:
+        x = array  # scikit-learn's checks would take longer than a small prediction
+    else:
+        x = check_array(x, allow_nd=True, ensure_all_finite=False, input_name="X")
     if x.dtype.kind not in "buif":
         x = x.astype(np.float64)
     if not x.size:
@@ -47,7 +67,7 @@ def read_samples(x: Any) -> np.ndarray:
 
 def learn_features(model: Any, x: Any) -> np.ndarray:
     """Check training samples, note their shape and column names on `model`, and flatten them."""
-    names = list(x.columns) if isinstance(x, pd.DataFrame) else []
+    names = x.columns.tolist() if isinstance(x, pd.DataFrame) else []
     if len(set(names)) < len(names):
         raise ValueError(f"X repeats a column name, in {names}. Give each column its own.")
     x = read_samples(x)
@@ -64,10 +84,11 @@ def match_features(model: Any, x: Any) -> np.ndarray:
     A data frame's columns are matched by name. Images may come flat or in their training shape.
     """
     owner = type(model).__name__
-    if isinstance(x, pd.DataFrame) and hasattr(model, "feature_names_in_"):
-        if missing := [name for name in model.feature_names_in_ if name not in x.columns]:
+    names = getattr(model, "feature_names_in_", None)
+    if isinstance(x, pd.DataFrame) and names is not None and x.columns.tolist() != names.tolist():
+        if missing := [name for name in names if name not in x.columns]:
             raise ValueError(f"X lacks the columns {missing}, which {owner} was fitted on.")
-        x = x[model.feature_names_in_]
+        x = x[names]
     x = read_samples(x)
     got, wanted = ([n for n in shape if n > 1] for shape in (x.shape[1:], model.sample_shape_))
     shapes = f"Its samples have shape {x.shape[1:]}, and the training ones {model.sample_shape_}."

@@ -1,27 +1,27 @@
-"""Linear classifiers: one `Dense` layer, and two losses to train it by."""
+"""Linear classifiers: one row of weights for each class, and two losses to choose them by."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
-import jax
 import numpy as np
 from scipy.special import softmax
 
-from ..losses import logitcrossentropy
-from ..nonlinearities import identity, relu
 from ..randomness import seeded
 from ..storage.registry import savable
-from .base import Classifier, Seed, by_chunks, check_number, draw_seed
+from .base import Classifier, Seed, by_chunks, draw_seed
 from .convex import Problem, minimise, per_class
-from .fitting import annealed, check_schedule, steps_for
+from .inputs import check_number, check_schedule
 from .scaling import centre_and_spread, standardised, typical_distance
+from .threads import single_threaded_blas
+
+_WHOLE_TABLE = 3e7  # the most work in a pass over the rows for which batches do not pay
 
 
 class Linear(Classifier):
     """Minimises the mean of `_loss` plus ½·l2·‖coef_‖². Two classes share one row of weights."""
 
     learnt: ClassVar[tuple[str, ...]] = ("classes_", "coef_", "intercept_", "history_")
-    _loss: Callable[[Any, Any], Any]
+    _loss: Callable[..., tuple[Any, Any]]
     _score_size: float  # how large this loss likes scores to be
 
     def __init__(
@@ -48,6 +48,8 @@ class Linear(Classifier):
         check_schedule(self)
         check_number("l2", 0 if self.l2 is None else self.l2, zero=True)
         check_number("tol", self.tol)
+        if self.opt is not None and self.epochs is None:
+            raise ValueError("With an opt of your own, say how long to run it: set epochs too.")
         centre, spread = centre_and_spread(x)
         l2 = self._default_l2(x, spread) if self.l2 is None else np.full(len(spread), self.l2)
         spread = np.maximum(spread, np.sqrt(l2))  # keeps the penalty within float32
@@ -72,18 +74,13 @@ class Linear(Classifier):
             return np.hstack([weights[:, :-1] @ found[1], weights[:, -1:]]), history
         (count, width), classes = problem.x.shape, len(self.classes_)
         start = np.zeros((classes if classes > 2 else 1, width + 1))
-        rate = self._score_size * min(0.2 / width**0.5, 0.05)
-        batch_size = self.batch_size or (1024 if count > 16384 else 256)
-        if self.opt is None and self.epochs is None:
-            steps = max(steps_for(3, count, batch_size), min(1000, 100_000 // width), 100)
-            return minimise(problem, start, rate, batch_size, steps, self.tol)
-        if self.epochs is None:
-            raise ValueError("With an opt of your own, say how long to run it: set epochs too.")
-        steps = steps_for(self.epochs, count, batch_size)
-        if self.opt is not None:
-            return problem.improve(start, None, self.opt, batch_size, steps)
-        basis = problem.basis(problem.scores(start))
-        return problem.improve(start, basis, annealed(rate, steps), batch_size, steps)
+        has_schedule = any(s is not None for s in (self.opt, self.epochs, self.batch_size))
+        if not has_schedule and count * classes * (width + 75) <= _WHOLE_TABLE:
+            with single_threaded_blas():
+                return minimise(problem, start, problem.whole_table_round, self.tol, fewest=3)
+        from .batches import in_batches  # it starts JAX, which takes longer than a small fit
+
+        return in_batches(problem, start, self, self._score_size)
 
     def _finish(self, problem: Problem, weights: np.ndarray) -> None:
         """Learn anything else that needs the training samples."""
@@ -97,17 +94,20 @@ class Linear(Classifier):
         return scores if len(self.coef_) > 1 else scores[:, 1]
 
 
-@jax.jit
-def cross_entropies(scores: Any, codes: Any) -> Any:
-    """Each sample's −log softmax(scores)[its class]."""
-    return logitcrossentropy(scores, jax.nn.one_hot(codes, scores.shape[1]), agg=identity).ravel()
+def cross_entropies(scores: Any, own: Any, corner: float = 0) -> tuple[Any, Any]:
+    """Each sample's −log softmax(scores)[its class], and the slopes. It has no corner."""
+    xp, scores = scores.__array_namespace__(), scores - scores.max(axis=0)
+    odds = xp.exp(scores)
+    total = odds.sum(axis=0)
+    return xp.log(total) - (scores * own).sum(axis=0), odds / total - own
 
 
-@jax.jit
-def hinges(scores: Any, codes: Any) -> Any:
-    """Each sample's Σ max(0, 1 + a wrong class's score − its own class's)."""
-    scores, own = scores.T, jax.nn.one_hot(codes, scores.shape[1], axis=0)  # samples last is faster
-    return (relu(1 + scores - (scores * own).sum(0)) * (1 - own)).sum(0)
+def hinges(scores: Any, own: Any, corner: float = 1e-6) -> tuple[Any, Any]:
+    """Each sample's Σ max(0, 1 + a wrong class's score − its own class's), and the slopes."""
+    shortfalls = scores + (1 - (scores * own).sum(axis=0))
+    slopes = (shortfalls / corner + 0.5).clip(0, 1) * (1 - own)
+    losses = slopes * (shortfalls + corner / 2 * (1 - slopes))
+    return losses.sum(axis=0), slopes - own * slopes.sum(axis=0)
 
 
 @savable
@@ -118,11 +118,11 @@ class LogisticRegression(Linear):
         l2: Adds ½·l2·‖coef_‖² to the mean loss; scikit-learn's C is 1 / (l2·rows). By default
             it suits each feature's spread and the size of the data, so units do not matter.
         epochs: Passes over the data. By default, rounds of doubling length until it converges.
-        batch_size: Rows per step.
+        batch_size: Rows per step. By default a small table is taken whole, by L-BFGS.
         opt: A rule or optax transformation, to run for `epochs` on the features as they are.
             By default, Adam on a falling rate, with the features' scales and correlations undone.
         tol: Training has converged when a round moves the loss by less than this share.
-        random_state: Seeds the shuffling. By default it follows `fn.seed`.
+        random_state: Seeds the shuffling of batches. By default it follows `fn.seed`.
 
     >>> model = LogisticRegression().fit([[0], [1], [3], [4]], ["low", "low", "high", "high"])
     >>> model.predict([[0.5]]).tolist(), model.predict_proba([[2]]).round(1).tolist()

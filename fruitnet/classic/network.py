@@ -17,10 +17,10 @@ from ..nonlinearities import relu
 from ..randomness import seeded
 from ..storage.codec import NeedsCode, decode, encode
 from ..storage.registry import ADAPTERS, savable
-from .base import Classifier, Seed, check_number, draw_seed
+from .base import Classifier, Seed, draw_seed
 from .convex import per_class
-from .fitting import annealed, apply, check_schedule, descend, steps_for
-from .inputs import check_count
+from .fitting import annealed, apply, descend, steps_for
+from .inputs import check_count, check_number, check_schedule
 from .scaling import centre_and_spread, standardised
 
 

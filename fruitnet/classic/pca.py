@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..storage.registry import savable
 from .axes import less, principal_axes, shift_for
-from .base import Estimator, by_chunks, check_number
-from .inputs import check_count, read_samples
+from .base import Estimator, by_chunks
+from .inputs import check_count, check_number, read_samples
 from .scaling import working_type
 
 

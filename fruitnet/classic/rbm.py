@@ -13,9 +13,9 @@ from ..layers import Dense, Layer
 from ..modes import random_key
 from ..randomness import generator, seeded
 from ..storage.registry import savable
-from .base import Estimator, Seed, by_chunks, check_number, draw_seed
-from .fitting import annealed, check_schedule, descend, steps_for
-from .inputs import check_count
+from .base import Estimator, Seed, by_chunks, draw_seed
+from .fitting import annealed, descend, steps_for
+from .inputs import check_count, check_number, check_schedule
 from .scaling import working_type
 
 

@@ -3,7 +3,3 @@
 The `classifier` builds a matrix from one of the `kernels`, and `laplace` finds the most probable
 scores under it. Each Newton step solves a system, by `cholesky` or by `conjugate` gradients.
 """
-
-from .classifier import GPClassifier
-
-__all__ = ["GPClassifier"]

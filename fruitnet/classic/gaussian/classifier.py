@@ -9,10 +9,10 @@ from scipy.special import ndtri, softmax
 from scipy.stats import qmc
 
 from ...storage.registry import savable
-from ..base import Classifier, Seed, by_chunks, check_number, draw_seed
-from ..inputs import check_choice, check_count
-from ..neighbours.kernels import single_threaded_blas
+from ..base import Classifier, Seed, by_chunks, draw_seed
+from ..inputs import check_choice, check_count, check_number
 from ..scaling import centre_and_spread
+from ..threads import single_threaded_blas
 from .cholesky import Factors
 from .conjugate import Products
 from .kernels import BY_DISTANCE, KERNELS, Kernel

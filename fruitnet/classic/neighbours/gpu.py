@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..base import chunks
 from .distances import L1, LINF, distance
 from .heap import Found, offer, sort_heaps
-from .kernels import blocks, kernel
+from .kernels import kernel
 from .screen import Screen
 from .sketch import Sketch, limit
 
@@ -56,10 +57,10 @@ class Shortlist:
         points, metric = self.screen.points, self.screen.metric
         found, unsure = Found.nothing(len(queries), k), np.zeros(len(queries), bool)
         sketches, margins = self.sketch.of_queries(queries)
-        for slab in blocks(len(points), SLAB // max(points.shape[1], 64)):
+        for slab in chunks(len(points), max(points.shape[1], 64), SLAB):
             on_device = jax.device_put(self.sketch.of_points(points[slab]))
             size = len(on_device)
-            for part in blocks(len(queries), SCORES // size):
+            for part in chunks(len(queries), size, SCORES):
                 scores, rows = _shortlister()(
                     metric, sketches[part], on_device, min(k + SPARE, size)
                 )

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..base import chunks
 from ..inputs import check_choice, check_count
+from ..threads import single_threaded_blas
 from .distances import COSINE, METRICS, as_queries
 from .heap import Found
-from .kernels import blocks, single_threaded_blas
 from .plan import Method, choose
 from .tree import Tree
 
@@ -65,7 +66,7 @@ class Index:
         check_k(k, len(self.points))
         k = int(k)
         method = self._plan(queries, k)
-        for part in blocks(len(queries), CHUNK // (queries.shape[1] + 6 * k + 8)):
+        for part in chunks(len(queries), queries.shape[1] + 6 * k + 8, CHUNK):
             with single_threaded_blas():
                 found = method.search(as_queries(queries[part], self.points), k)
             if self.metric == COSINE:

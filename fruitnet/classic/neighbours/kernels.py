@@ -1,17 +1,15 @@
 """How the inner loops are compiled, and how they are spread over the cores."""
 
-import threading
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import cgutils
-from threadpoolctl import ThreadpoolController
 
+from ..base import chunks
 from .lanes import PANEL, intrinsic
 
 T = TypeVar("T")
@@ -27,7 +25,6 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 _PRIVATE: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
-_BLAS, _BLAS_OWNER = ThreadpoolController().select(user_api="blas"), threading.Lock()
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES), PANEL)
 
@@ -53,39 +50,13 @@ def stack(typing: Any, kind: Any) -> Any:
     return numba.types.CPointer(kind.instance_type)(kind), emit
 
 
-def blocks(count: int, size: int) -> list[slice]:
-    """Cut `range(count)` into slices of `size` items, or of one if `size` is smaller.
-
-    >>> blocks(5, 3)
-    [slice(0, 3, None), slice(3, 5, None)]
-    """
-    size = max(size, 1)
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-
 def shares(count: int, features: int) -> list[slice]:
     """Cut `count` queries, each of which may read so many features, into tasks.
 
     A task is over in a fraction of a second. Every core gets one, unless the work is trifling.
     """
     even = max(-(-count // THREADS), 2**25 // features)
-    return blocks(count, min(even, 2**31 // features, 2048))
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Stop BLAS's threads from spinning beside ours, which costs a search a quarter of its speed.
-
-    The setting is process-wide, so of several searches at once only one changes and restores it.
-    """
-    if not _BLAS_OWNER.acquire(blocking=False):
-        yield
-        return
-    try:
-        with _BLAS.limit(limits=1):
-            yield
-    finally:
-        _BLAS_OWNER.release()
+    return chunks(count, 1, min(even, 2**31 // features, 2048))
 
 
 def in_parallel(task: Callable[[T], R], items: Sequence[T]) -> list[R]:

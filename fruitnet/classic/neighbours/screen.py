@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..base import chunks
 from .distances import L1, LINF, distance
 from .heap import Found, offer, sort_heaps
-from .kernels import blocks, in_parallel, inline, kernel, shares
+from .kernels import in_parallel, inline, kernel, shares
 from .lanes import PANEL, larger, load_panel, lowest_bit, multiply_add, not_above, panel_zeros
 from .sketch import Sketch, limit
 
@@ -22,7 +23,7 @@ class Screen:
     def __init__(self, points: np.ndarray, metric: int, sketch: Sketch | None = None) -> None:
         self.points, self.metric, self.sketch = points, metric, sketch
         self._row_work = points.shape[1] + 32  # meeting a point costs as much as 32 features
-        self._slabs = blocks(len(points), SLAB // self._row_work)
+        self._slabs = chunks(len(points), self._row_work, SLAB)
         self._kept: dict[int, np.ndarray] = {}
 
     def search(self, queries: np.ndarray, k: int) -> Found:
@@ -61,7 +62,7 @@ class Screen:
             s = np.pad(s, ((0, -len(s) % PANEL), (0, 0))) if len(s) % PANEL else s
             panels[part] = s.reshape(-1, PANEL, sketch.width).transpose(0, 2, 1)
 
-        in_parallel(fill, blocks(count, 2**20 // (PANEL * points.shape[1])))
+        in_parallel(fill, chunks(count, PANEL * points.shape[1], 2**20))
         if 4 * sketch.width * slab.stop <= KEPT:
             self._kept[slab.start] = panels
         return panels

@@ -1,0 +1,54 @@
+"""Training a linear model a batch at a time: one `Dense` layer, and `train`."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ..initialisers import zeros
+from ..layers import Dense
+from ..training.run import History
+from .convex import Problem, minimise, moved, per_class
+from .fitting import annealed, descend, steps_for
+
+
+def in_batches(
+    problem: Problem, start: np.ndarray, settings: Any, score_size: float
+) -> tuple[np.ndarray, History]:
+    """Train by an estimator's `opt`, `epochs`, `batch_size` and `tol`."""
+    count, width = problem.x.shape
+    rate = score_size * min(0.2 / width**0.5, 0.05)
+    size = settings.batch_size or (1024 if count > 16384 else 256)
+    steps = steps_for(settings.epochs or 3, count, size)
+    steps = steps if settings.epochs else max(steps, min(1000, 100_000 // width), 100)
+
+    def adam_round(number: int, weights: np.ndarray, basis: np.ndarray | None) -> Any:
+        opt = annealed(rate * 0.4**number, steps << number)
+        return _descend(problem, weights, basis, opt, size, steps << number)
+
+    if settings.opt is not None:
+        return _descend(problem, start, None, settings.opt, size, steps)
+    if settings.epochs:
+        return adam_round(0, start, problem.basis(problem.scores(start)))
+    return minimise(problem, start, adam_round, settings.tol, fewest=2)
+
+
+def _descend(
+    problem: Problem, start: np.ndarray, basis: np.ndarray | None, opt: Any, size: int, steps: int
+) -> tuple[np.ndarray, History]:
+    """A `Dense` layer learns how far to move from `start` along each direction."""
+    move, row_losses = Dense(problem.x.shape[1], len(start), init=zeros), problem.loss
+    origin, axes, l2 = jax.device_put((start, basis, problem.l2))
+
+    def loss(move: Dense, x: Any, codes: Any) -> Any:
+        with jax.default_matmul_precision("highest"):
+            weights = moved(origin, axes, jnp.column_stack([move.weight, move.bias]))
+        scores = per_class(Dense(weights[:, :-1], weights[:, -1])(x)).T
+        fixed = jax.lax.stop_gradient(scores)
+        each, slopes = row_losses(fixed, jax.nn.one_hot(codes, len(scores), axis=0))
+        each += ((scores - fixed) * slopes).sum(axis=0)  # zero, but it hands the slopes to JAX
+        return each.mean() + (l2 * weights[:, :-1] ** 2).sum() / 2
+
+    history = descend(loss, move, (problem.x, problem.codes), opt, size, steps)
+    return moved(start, basis, np.column_stack([move.weight, move.bias])), history
