@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from fruitnet.datasets import image_folder, pictures
+from fruitnet.datasets import image_folder, images
 
 
 @pytest.fixture
@@ -103,9 +103,22 @@ def test_mixed_sizes_take_the_commonest_or_the_one_asked_for(put, tmp_path):
     ]
 
 
+def test_the_usual_shape_is_that_of_all_the_pictures_and_not_of_a_few(put, tmp_path):
+    for n in range(24):  # the first look is at every fourth
+        mode, size = ("L", (3, 3)) if n % 4 == 0 else ("RGB" if n == 5 else "L", (6, 4))
+        put(f"a/{n:02}.png", Image.new(mode, size))
+    assert image_folder(tmp_path).x.shape == (24, 4, 6, 3)
+
+
+def test_grey_and_colour_pictures_of_one_size_count_together(put, tmp_path):
+    for n, (mode, side) in enumerate([("L", 2), ("L", 2), ("L", 5), ("L", 5), ("RGB", 5)]):
+        put(f"a/{n}.png", Image.new(mode, (side, side)))
+    assert image_folder(tmp_path).x.shape == (5, 5, 5, 3)
+
+
 def test_too_much_data_is_refused_before_any_is_decoded(put, tmp_path, monkeypatch):
     put("a/0.png")
-    monkeypatch.delattr(pictures, "read")
+    monkeypatch.delattr(images, "read_into")
     with pytest.raises(ValueError, match=r"3,000,000,000,000 bytes.*4,000,000,000.*size=64"):
         image_folder(tmp_path, size=10**6)
     with pytest.raises(ValueError, match="72 bytes, above the limit of 71"):

@@ -114,6 +114,27 @@ def test_a_typo_far_down_a_long_file_is_found(read):
         read("a,b\n" + "1.5,x\n2.5,y\n" * 200_000 + "1..5,x\n")
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("note", ["one line", '"two\nlines"'])
+def test_a_short_row_is_told_from_one_with_an_empty_last_cell(read, end, note):
+    content = f"label,note,size\nx,{note},1\ny,b,\nx,c,3\n\n"
+    assert np.isnan(read(content.replace("\n", end), features=["size"]).x[1, 0])
+    with pytest.raises(ValueError, match="row 6 has 2 cells"):
+        read((content + "y,4\nx,d,5").replace("\n", end))
+
+
+@pytest.mark.parametrize(
+    "header", ['"red","weight,",fruit', 'red, "weight,", fruit', 'red,"wei\nght",fruit']
+)
+def test_quotes_in_the_header_cost_no_row(read, header):
+    assert read(CLEAN.replace("red,weight,fruit", header)).x.tolist() == X
+
+
+def test_a_spelling_that_fits_two_classes_is_refused(read):
+    with pytest.raises(ValueError, match="'aA', which is not one of the classes"):
+        read("x,y\n1.5,AA\n2.5,aA\n", classes=["AA", "Aa"])
+
+
 def test_missing_columns_and_classes_are_named(read):
     with pytest.raises(ValueError, match=r"no column 'friut'. Did you mean 'fruit'"):
         read(CLEAN, "friut")

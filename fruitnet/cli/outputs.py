@@ -10,9 +10,9 @@ def check_output(path: Path, *inputs: Path) -> None:
         if path.exists() and source.exists() and path.samefile(source):
             raise ValueError(f"{path} is an input, and would be overwritten. Choose another --out.")
         if source.is_dir() and path.resolve().is_relative_to(source.resolve()):
-            from ..datasets.pictures import SUFFIXES
+            from ..datasets.pictures import is_picture
 
-            if path.name.lower().endswith(SUFFIXES):
+            if is_picture(path.name):
                 raise ValueError(
                     f"{path} would be among your pictures. Put --out outside {source}."
                 )

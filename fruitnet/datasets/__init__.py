@@ -1,13 +1,17 @@
 """Named data sets, tables and folders of pictures, in one form: `.x`, integer `.y`, `.classes`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .cifar import cifar10
-from .dataset import Dataset
-from .files import DataUnavailable
-from .fruits import fruit, fruit_files
-from .idx import fashion_mnist, mnist
-from .images import image_folder
+from ..lazy import load_on_first_use
+
+if TYPE_CHECKING:
+    from .cifar import cifar10
+    from .dataset import Dataset
+    from .files import DataUnavailable
+    from .fruits import fruit, fruit_files
+    from .idx import fashion_mnist, mnist
+    from .images import image_folder
+    from .tables import read_table
 
 __all__ = [
     "DataUnavailable",
@@ -21,13 +25,4 @@ __all__ = [
     "read_table",
 ]
 
-if TYPE_CHECKING:
-    from .tables import read_table
-else:
-
-    def __getattr__(name: str) -> Any:
-        if name != "read_table":
-            raise AttributeError(f"module 'fruitnet.datasets' has no attribute {name!r}")
-        from .tables import read_table  # pandas takes longer to import than the fruit to load
-
-        return read_table
+load_on_first_use(globals())

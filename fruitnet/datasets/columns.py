@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any, NoReturn
+from itertools import compress
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from .numerals import CURRENCIES, readings
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?", "-", "--", "—", "."}
 UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+WHOLE = re.compile(r"-?\d+\.0")
 TRUTH = {"false": 0.0, "true": 1.0}
 DAY_ZERO = pd.Timestamp("1899-12-30", tz="UTC")  # a spreadsheet's, so its serial numbers agree
 YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<=/)\d\d)\b")
@@ -19,6 +21,8 @@ OTHER_DATE = re.compile(
     r"\d{4}([-/.])\d\d?\1\d\d?(?!\d)|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}\b"
     r"|[A-Za-z]{3,9} \d\d?,? \d{4}"
 )
+# How a number, a date or a truth value can start.
+MAYBE_NUMBER = re.compile(r"\n(?:[\W\d]|[a-z]{3,9} \d\d?,? \d{4}|true|false|inf)", re.IGNORECASE)
 
 
 def tidy(cell: Any) -> str:
@@ -35,7 +39,8 @@ def key(cell: Any) -> str:
     >>> key(" White  Grape"), key("No"), key("Aa"), key(12.0)
     ('white grape', 'no', 'Aa', '12')
     """
-    text = re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFKC", tidy(cell)))
+    text = unicodedata.normalize("NFKC", tidy(cell))
+    text = text[:-2] if WHOLE.fullmatch(text) else text
     return text.casefold() if len(text) > 2 or text.casefold() == "no" else text
 
 
@@ -43,7 +48,9 @@ def positions(cells: Iterable[Any], known: Iterable[Any]) -> np.ndarray:
     """Where each cell is among `known`, however it is spelt, or -1."""
     keys = list(map(key, known))
     exact = {name: n for n, name in enumerate(keys)}
-    loose = {_loose(name): n for n, name in enumerate(keys)}
+    loose: dict[str | float, int] = {}
+    for name, n in exact.items():
+        loose[_loose(name)] = -1 if _loose(name) in loose else n  # aA may be AA or Aa
     found = [exact[k] if k in exact else loose.get(_loose(k), -1) for k in map(key, cells)]
     return np.array(found, int)
 
@@ -63,36 +70,55 @@ def refuse(column: pd.Series, where: np.ndarray, problem: str) -> NoReturn:
     )
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    """The column as tidy text, with NaN for missing values."""
-    codes, cells = pd.factorize(column)
-    texts = [np.nan if text.lower() in MISSING else text for text in map(tidy, cells)]
-    return pd.Series(np.array([*texts, np.nan], object)[codes], column.index, object, column.name)
+class Distinct(NamedTuple):
+    """A column's different cells, so that each is read only once."""
+
+    codes: np.ndarray  # each row's place in `cells`, or -1 if it is empty
+    cells: list[Any]
+    texts: list[str]
+    present: np.ndarray  # false for words such as "n/a"
+
+    def text(self) -> np.ndarray:
+        """Each row's tidy text, or NaN."""
+        texts = np.array([*self.texts, np.nan], object)
+        texts[:-1][~self.present] = np.nan
+        return texts[self.codes]
 
 
-def as_numbers(column: pd.Series, decimal: str | None, insist: bool) -> pd.Series | None:
-    """The column as floats, with NaN for missing values; None if it is text, unless we `insist`.
+def distinct(column: pd.Series) -> Distinct:
+    """Find and tidy a column's different cells."""
+    codes, found = pd.factorize(np.asarray(column) if column.dtype == "str" else column)
+    texts = list(map(str, cells := found.tolist()))
+    if tidy(joined := " ".join(texts)) != joined:
+        texts = list(map(tidy, texts))
+    return Distinct(codes, cells, texts, np.array([t.lower() not in MISSING for t in texts], bool))
 
-    Dates become days, and true and false 1 and 0. A stray word among numbers is an error.
+
+def as_feature(column: pd.Series, decimal: str | None, insist: bool = False) -> np.ndarray:
+    """The column as floats, or as tidy text if it is that, unless we `insist` on numbers.
+
+    Missing values are NaN. Dates become days, and true and false 1 and 0. A stray word among
+    numbers is an error.
     """
     if column.dtype.kind == "M":
         values = _days(pd.to_datetime(column, utc=True))
     elif column.dtype.kind in "biuf":
         values = column.to_numpy(float, na_value=np.nan)
-    elif (parsed := _parse(column, decimal, insist)) is not None:
-        values = parsed
-    else:
-        return None
+    elif isinstance(column.dtype, pd.CategoricalDtype) and not insist:
+        return distinct(column).text()
+    elif (values := _parse(column, decimal, insist)).dtype == object:
+        return values
     if (huge := abs(values) > 1e100).any():
         refuse(column, huge, "which is too large to learn from. Correct it or empty the cell.")
-    return pd.Series(values, column.index, name=column.name, copy=False)
+    return values
 
 
-def _parse(column: pd.Series, decimal: str | None, insist: bool) -> np.ndarray | None:
-    codes, cells = pd.factorize(column)
-    texts = list(map(tidy, cells))
+def _parse(column: pd.Series, decimal: str | None, insist: bool) -> np.ndarray:
+    codes, cells, texts, present = found = distinct(column)
+    listed = "\n".join(["", *compress(texts, present.tolist())])
+    if listed and not insist and not MAYBE_NUMBER.search(listed):
+        return found.text()
     counts = np.bincount(codes[codes >= 0], minlength=len(texts))
-    present = np.array([text.lower() not in MISSING for text in texts], bool)
 
     def rows(marked: Any) -> np.ndarray:
         return np.append(marked, False)[codes]  # an empty cell has the code -1
@@ -103,7 +129,7 @@ def _parse(column: pd.Series, decimal: str | None, insist: bool) -> np.ndarray |
         values, doubtful = dates, unordered
     words = present & np.isnan(values)
     if not insist and _is_text(values, counts, words):
-        return None
+        return found.text()
     if words.any():
         kind = "dates" if values is dates else "numbers"
         fix = "Correct it or empty the cell" + ", or choose features without it" * (not insist)

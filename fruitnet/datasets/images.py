@@ -1,5 +1,6 @@
 """A folder of pictures, with one subfolder for each class."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from .dataset import Dataset
+from .pictures import Shape, is_picture, read_into, shape
 
 SPLITS = {"train", "training", "test", "val", "valid", "validation"}
 MOST_BYTES = 4 * 10**9
@@ -28,7 +30,7 @@ def image_folder(
         the training set's classes, and its labels agree even if it lacks a class.
     size: a side or (height, width) to stretch each picture to; by default the commonest size.
     channels: 1 for grey or 3 for colour; by default 1 only if every file is a grey one.
-    max_bytes: a larger result is refused before any picture is decoded.
+    max_bytes: a larger result is refused before its memory is taken.
 
     Pictures are turned upright as their EXIF data says, and transparent parts become white.
     Hidden entries and files that are not pictures are skipped.
@@ -44,38 +46,49 @@ def read_pictures(
     max_bytes: int = MOST_BYTES,
 ) -> np.ndarray:
     """These files as uint8 (N, H, W, C). The options are those of `image_folder`."""
-    from . import pictures
-
     if channels not in (None, 1, 3):
         raise ValueError(f"channels must be 1 (grey) or 3 (colour), not {channels!r}")
-    shape = None if size is None else _height_and_width(size)
-    if shape is None or channels is None:
-        usual = usual_shape(files)
-        shape, channels = shape or usual[:2], channels or usual[2]
-    if (needed := len(files) * shape[0] * shape[1] * channels) > max_bytes:
+    sides = None if size is None else _height_and_width(size)
+
+    def wanted(usual: Shape) -> Shape:
+        return *(sides or usual[:2]), channels or usual[2]
+
+    if sides and channels:
+        return _decode(files, (*sides, channels), max_bytes)[0]
+    # If a few pictures agree, all probably do, and no file need be opened twice.
+    guess, *others = {wanted(shape(file)) for file in _few(files, 8)}
+    if others or len(files) * math.prod(guess) > max_bytes:
+        return _decode(files, wanted(usual_shape(map(shape, files))), max_bytes)[0]
+    x, shapes = _decode(files, guess, max_bytes)
+    if (right := wanted(usual_shape(shapes))) == guess:
+        return x
+    del x
+    return _decode(files, right, max_bytes)[0]
+
+
+def _decode(files: list[str], each: Shape, max_bytes: int) -> tuple[np.ndarray, list[Shape]]:
+    """The pictures, brought to one shape, and the shapes that they had."""
+    if (needed := len(files) * math.prod(each)) > max_bytes:
         raise ValueError(
-            f"{len(files):,} pictures of {shape[0]}×{shape[1]} need {needed:,} bytes, "
+            f"{len(files):,} pictures of {each[0]}×{each[1]} need {needed:,} bytes, "
             f"above the limit of {max_bytes:,}; shrink them, as with size=64, or raise max_bytes"
         )
-    x = np.empty((len(files), *shape, channels), np.uint8)
-
-    def fill(row: int) -> None:
-        x[row] = pictures.read(files[row], *x.shape[1:])
-
+    x = np.empty((len(files), *each), np.uint8)
     # Threads speed up large pictures. On small ones they only compete for the interpreter.
-    large = np.mean([os.path.getsize(file) for file in files[:: len(files) // 20 + 1]]) > 10_000
+    large = np.mean([os.path.getsize(file) for file in _few(files, 20)]) > 10_000
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        list((pool.map if large else map)(fill, range(len(files))))
-    return x
+        return x, list((pool.map if large else map)(read_into, x, files))
 
 
-def usual_shape(files: list[str]) -> tuple[int, int, int]:
+def _few(files: list[str], count: int) -> list[str]:
+    return files[:: len(files) // count + 1]
+
+
+def usual_shape(shapes: Iterable[Shape]) -> Shape:
     """The commonest height and width, and 3 channels unless every picture is grey."""
-    from . import pictures
-
-    shapes = Counter(map(pictures.shape, files))
-    height, width, _ = min(shapes, key=lambda s: (-shapes[s], s[0] * s[1]))
-    return height, width, max(s[2] for s in shapes)
+    heights, widths, channels = zip(*shapes, strict=True)
+    sizes = Counter(zip(heights, widths, strict=True))
+    return *min(sizes, key=lambda size: (-sizes[size], math.prod(size))), max(channels)
 
 
 def _height_and_width(size: int | tuple[int, int]) -> tuple[int, int]:
@@ -112,12 +125,10 @@ def list_classes(
 
 def list_pictures(folder: str | Path) -> Iterator[str]:
     """The pictures in a folder and its subfolders, in order of name."""
-    from .pictures import SUFFIXES
-
     for entry in _visible(folder):
         if entry.is_dir():
             yield from list_pictures(entry.path)
-        elif entry.name.lower().endswith(SUFFIXES):
+        elif is_picture(entry.name):
             yield entry.path
 
 

@@ -11,6 +11,7 @@ from .numerals import readings
 
 SAMPLE = 200  # rows to go by
 SEPARATORS = "\t;|,"  # a tie goes to the earlier one: commas also turn up inside numbers
+ALIKE = str.maketrans("23456789", "11111111")  # only a zero can change how a number is read
 
 Row = list[str]
 
@@ -46,9 +47,9 @@ def text_layout(lines: list[str]) -> Layout:
 
 def find_layout(rows: Iterable[Row], separator: str = "") -> Layout:
     """The layout of a table that is already cut into cells."""
-    sample = [[cell.strip() for cell in row] for row in islice(rows, SAMPLE)]
+    sample = [list(map(str.strip, row)) for row in islice(rows, SAMPLE)]
     header = _find_header(sample)
-    marks = _decimal_marks(cell for row in sample[header + 1 :] for cell in row)
+    marks = _decimal_marks(sample[header + 1 :])
     decimal = marks.pop() if len(marks) == 1 else "." if separator == "," else None
     return Layout(separator, header + 1, [" ".join(n.split()) for n in sample[header]], decimal)
 
@@ -120,7 +121,8 @@ def _numbers(cells: Iterable[str]) -> list[float]:
     return [next(iter(found.values())) for found in map(readings, cells) if found]
 
 
-def _decimal_marks(cells: Iterable[str]) -> set[str]:
+def _decimal_marks(rows: list[Row]) -> set[str]:
     """The marks that some cell can only be read with."""
-    marked = (cell for cell in set(cells) if "," in cell or "." in cell)
+    forms = {form for row in rows for form in "\0".join(row).translate(ALIKE).split("\0")}
+    marked = (form for form in forms if "," in form or "." in form)
     return {mark for found in map(readings, marked) if len(found) == 1 for mark in found}

@@ -22,6 +22,8 @@ def readings(text: str) -> dict[str, float]:
     >>> readings("1,234"), readings("(1.234,5)"), readings("apple")
     ({'.': 1234.0, ',': 1.234}, {',': -1234.5}, {})
     """
+    if text[:1].isalpha():
+        return {}
     bare = DRESSING.sub("", text if text.isascii() else text.translate(PLAIN), count=1)
     if bare.endswith("-") or (bare.startswith("(") and bare.endswith(")")):
         bare = "-" + (bare[:-1] if bare.endswith("-") else bare[1:-1])

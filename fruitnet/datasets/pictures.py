@@ -1,45 +1,57 @@
 """One picture file, of any format and mode, as upright 8-bit pixels."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-# Pillow also registers films and documents, which are left out. The pictures that it cannot read
-# are put in, so that they raise an error rather than go missing.
-SUFFIXES = (
-    *(
-        suffix
-        for suffix, kind in Image.registered_extensions().items()
-        if Image.MIME.get(kind, "").startswith("image/")
-    ),
-    *(".heic", ".heif", ".avif", ".jxl", ".arw", ".cr2", ".cr3", ".dng", ".nef"),
-)
+Shape = tuple[int, int, int]
+
+# Pictures that Pillow may not read are listed, so that they raise an error rather than go missing.
+UNREADABLE = (".heic", ".heif", ".avif", ".jxl", ".arw", ".cr2", ".cr3", ".dng", ".nef")
 
 
-def shape(path: str) -> tuple[int, int, int]:
+def is_picture(name: str) -> bool:
+    """Whether a file is named as a picture. Pillow also knows films and documents."""
+    if name.lower().endswith((".jpg", ".jpeg", ".png", *UNREADABLE)):
+        return True  # without loading every one of Pillow's readers
+    kind = Image.registered_extensions().get(os.path.splitext(name)[1].lower(), "")
+    return Image.MIME.get(kind, "").startswith("image/")
+
+
+def shape(path: str) -> Shape:
     """The height, width and channels of a picture once upright, from the file's header."""
     with _opened(path) as image:
-        # A PNG's own getexif decodes every pixel, and a TIFF's size is upright already.
-        exif = Image.Image.getexif(image) if "exif" in image.info else {}
-        sideways = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        height, width = image.size if sideways else image.size[::-1]
-        return height, width, 1 if Image.getmodebase(image.mode) == "L" else 3
+        return _shape(image)
 
 
-def read(path: str, height: int, width: int, channels: int) -> np.ndarray:
-    """The picture as uint8 (height, width, channels)."""
+def read_into(pixels: np.ndarray, path: str) -> Shape:
+    """Fill uint8 (height, width, channels) with a picture, and return the picture's own `shape`."""
+    height, width, channels = pixels.shape
     with _opened(path) as image:
-        # A JPEG decodes several times faster at a fraction of its size.
-        image.draft(None, (2 * max(height, width),) * 2)
-        ImageOps.exif_transpose(image, in_place=True)
+        own = _shape(image)
+        if image.size != (width, height):  # a JPEG decodes much faster at a fraction of its size
+            image.draft(None, (2 * max(height, width),) * 2)
+        image.load()
+        if image.format != "JPEG" or {"exif", "xmp"} & image.info.keys():
+            ImageOps.exif_transpose(image, in_place=True)
         image = _opaque(_eight_bit(image))
         if image.mode != (mode := "L" if channels == 1 else "RGB"):
             image = image.convert(mode)
         if image.size != (width, height):
             image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
-        return np.frombuffer(image.tobytes(), np.uint8).reshape(height, width, channels)
+        pixels.data.cast("B")[:] = image.tobytes()
+    return own
+
+
+def _shape(image: Image.Image) -> Shape:
+    # A PNG's own getexif decodes every pixel, and a TIFF's size is upright already.
+    exif = Image.Image.getexif(image) if "exif" in image.info else {}
+    sideways = exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    height, width = image.size if sideways else image.size[::-1]
+    return height, width, 1 if Image.getmodebase(image.mode) == "L" else 3
 
 
 @contextmanager

@@ -5,10 +5,11 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable
-from itertools import islice, zip_longest
+from itertools import compress, count, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
 from .layout import SAMPLE, Layout, find_layout, split, text_layout
@@ -51,38 +52,61 @@ def _check_size(size: int, limit: int, unit: str) -> None:
 def _read_text(path: Path, verbatim: Chooser) -> tuple[pd.DataFrame, Layout]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            lines = file.readlines(2**22)[: 5 * SAMPLE]
+            lines = [*islice(file, 20), *file.readlines(2**18)][: 5 * SAMPLE]
             layout = text_layout(lines)
-            sample = list(islice(split(lines, layout.separator), layout.header_row - 1, SAMPLE))
-            width = max(map(len, sample))
-            _check_size(width, MOST_COLUMNS, "columns")
-            count = len(lines) + sum(s.count("\n") for s in iter(lambda: file.read(2**20), ""))
-            _check_size(width * count, MOST_CELLS, "cells")
-            file.seek(0)
-            list(islice(split(file, layout.separator), layout.header_row))
-            cells = _parse(file, layout, width, verbatim(layout.names))
+            sample = islice(split(lines, layout.separator), layout.header_row - 1, SAMPLE)
+            _check_size(width := max(map(len, sample)), MOST_COLUMNS, "columns")
+            height = _count_lines(path, "\r" if file.newlines == "\r" else "\n")
+            _check_size(width * height, MOST_CELLS, "cells")
+            # Given a path, pandas uses every core. But the rows it skips must be plainly written.
+            is_plain = file.newlines != "\r" and ' "' not in "".join(lines[: layout.header_row])
+            source = path.absolute() if is_plain else _below_header(file, layout)
+            try:
+                cells = _parse(source, layout, width, verbatim(layout.names))
+            except pd.errors.ParserError:
+                _check_widths(_below_header(file, layout), layout)
+                raise
+            # pandas pads short rows and we allow for long ones, so either may have gone unnoticed.
+            odd = pd.isna(cells[max(n for n, name in enumerate(layout.names) if name)].array)
+            for spare in range(len(layout.names), width + 1):
+                odd |= pd.notna(cells.pop(spare).array)
+            if odd.any():  # only these need a look, unless some row takes several lines
+                odd |= layout.header_row + len(cells) != height
+                _check_widths(_below_header(file, layout), layout, odd)
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.") from None
     except csv.Error as error:
         raise ValueError(f"it is not a table, or a quote is never closed: {error}.") from None
     except pd.errors.ParserError as error:
-        _check_widths(path, layout)
         raise ValueError(f"a quote is never closed, or a row is too long: {error}") from None
-    # pandas pads short rows and we allow for long ones, so either may have gone unnoticed.
-    last = max(n for n, name in enumerate(layout.names) if name)
-    if cells[last].isna().any() or cells.loc[:, len(layout.names) :].notna().any(axis=None):
-        _check_widths(path, layout)
     return cells, layout
 
 
-def _parse(file: Any, layout: Layout, width: int, verbatim: list[int]) -> pd.DataFrame:
+def _below_header(file: TextIO, layout: Layout) -> TextIO:
+    file.seek(0)
+    list(islice(split(file, layout.separator), layout.header_row))
+    return file
+
+
+def _count_lines(path: Path, end: str) -> int:
+    ends, last = 0, ord(end)
+    with path.open("rb") as file:
+        while block := file.read(2**18):
+            ends += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(end)))
+            last = block[-1]
+    return ends + (last != ord(end))
+
+
+def _parse(source: Path | TextIO, layout: Layout, width: int, verbatim: list[int]) -> pd.DataFrame:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are parsed later
         return pd.read_csv(
-            file,
+            source,
+            skiprows=layout.header_row if isinstance(source, Path) else 0,
+            compression=None,
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.decimal or ("," if layout.separator == ";" else "."),
-            names=range(width),
+            names=range(width + 1),  # with no column to spare, pandas may cut a long row silently
             dtype=dict.fromkeys(verbatim, object),
             index_col=False,
             keep_default_na=False,
@@ -92,22 +116,20 @@ def _parse(file: Any, layout: Layout, width: int, verbatim: list[int]) -> pd.Dat
         )
 
 
-def _check_widths(path: Path, layout: Layout) -> None:
+def _check_widths(lines: Any, layout: Layout, odd: np.ndarray | None = None) -> None:
     """Refuse a row with too few or too many cells, since its values may have shifted."""
     width = max(n for n, name in enumerate(layout.names, 1) if name)
-    with path.open(encoding="utf-8-sig") as file:
-        rows = islice(enumerate(split(file, layout.separator), 1), layout.header_row, None)
-        try:
-            for number, row in rows:
-                is_short = len(row) < width and "".join(row).strip()
-                if is_short or "".join(row[len(layout.names) :]).strip():
-                    raise ValueError(
-                        f"row {number} has {len(row)} cells, but the header (row "
-                        f"{layout.header_row}) has {width}. Look for a missing or extra "
-                        f"{layout.separator!r}, a stray quote, or a note that is not data."
-                    )
-        except csv.Error as error:
-            raise ValueError(f"a quote is never closed: {error}.") from None
+    numbers: Any = count(layout.header_row + 1)
+    if odd is not None and not odd.all():
+        lines, numbers = compress(lines, odd.tolist()), odd.nonzero()[0] + layout.header_row + 1
+    for number, row in zip(numbers, split(lines, layout.separator), strict=False):
+        is_short = len(row) < width and "".join(row).strip()
+        if is_short or "".join(row[len(layout.names) :]).strip():
+            raise ValueError(
+                f"row {number} has {len(row)} cells, but the header (row {layout.header_row}) has "
+                f"{width}. Look for a missing or extra {layout.separator!r}, a stray quote, or a "
+                "note that is not data."
+            )
 
 
 def _read_workbook(path: Path) -> tuple[pd.DataFrame, Layout]:
@@ -153,23 +175,29 @@ def _rows(sheet: Any) -> list[list[Any]]:
 
 def _without_gaps(cells: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Name the columns, and drop empty rows and the empty columns that have no name."""
-    filled = cells.notna()
     headed = dict(enumerate(names))
     kept = [
-        n for n in sorted({*headed, *cells}) if headed.get(n) or (n in cells and filled[n].any())
+        n
+        for n in sorted({*headed, *cells})
+        if headed.get(n) or (n in cells and cells[n].notna().any())
     ]
     cells = cells.reindex(columns=kept)
     cells.columns = pd.Index([headed.get(n) or f"Unnamed: {n}" for n in kept])
-    count = filled.sum(axis=1)
-    lone = cells[count == 1]  # such a row may hold nothing but a tab or a no-break space
+    filled = np.zeros(len(cells), np.int16)
+    for _, column in cells.items():
+        filled += pd.notna(column.array)
+        if (filled > 1).all():
+            return cells
+    lone = cells[filled == 1]  # such a row may hold nothing but a tab or a no-break space
     blank = [row for row, *rest in lone.itertuples() if any(str(c).isspace() for c in rest)]
-    gaps = [*cells.index[count == 0], *blank]
+    gaps = [*cells.index[filled == 0], *blank]
     return cells.drop(index=gaps) if gaps else cells
 
 
 def _refuse_totals(cells: pd.DataFrame) -> None:
-    last = cells.iloc[-1].reset_index(drop=True).dropna()
-    n, first = next(iter(last.items()))
+    n, first = next(
+        (n, c.iloc[-1]) for n, (_, c) in enumerate(cells.items()) if pd.notna(c.iloc[-1])
+    )
     is_sum = len(cells) > 2 and isinstance(first, str) and TOTALS.fullmatch(first)
     if is_sum and (cells.iloc[:, n] == first).sum() == 1:
         raise ValueError(f"row {cells.index[-1]} is a row of totals ({first!r}). Delete it.")

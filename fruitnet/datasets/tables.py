@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .columns import MISSING, as_numbers, as_text, key, positions, refuse, tidy
+from .columns import MISSING, as_feature, distinct, key, positions, refuse, tidy
 from .dataset import Dataset
 from .numerals import readings
 from .sheets import read_cells
@@ -44,8 +44,11 @@ def read_table(
     with naming(path):
         table = Table(path, label)
         y, found = table.labels(classes)
-        x = table.features(features)
-    return Dataset(x.to_numpy(copy=True), y, list(map(str, found)), list(x.columns))
+        columns = table.features(features)
+    x = np.empty((len(y), len(columns)), np.result_type(*{c.dtype for c in columns.values()}), "F")
+    for n, column in enumerate(columns.values()):
+        x[:, n] = column
+    return Dataset(x, y, list(map(str, found)), list(columns))
 
 
 @contextmanager
@@ -77,6 +80,7 @@ class Table:
         else:
             self.cells, self.decimal = source, None
         self.names = [tidy(name) for name in self.cells.columns]
+        self.columns = [column for _, column in self.cells.set_axis(self.names, axis=1).items()]
         self.places: dict[str, list[int]] = {}
         for n, name in enumerate(self.names):
             self.places.setdefault(_folded(name), []).append(n)
@@ -93,13 +97,13 @@ class Table:
             listed = ", ".join(self.names[:12]) + ", ..." * (len(self.names) > 12)
             hint = f"Did you mean {close[0]!r}? " if close else ""
             raise ValueError(f"there is no column {name!r}. {hint}The columns are: {listed}")
-        return self.cells.iloc[:, found[0]].rename(self.names[found[0]])
+        return self.columns[found[0]]
 
     def label_column(self) -> pd.Series:
         """The cells that name each row's class."""
         return self.column(_usual_label(self.names) if self.label is None else self.label)
 
-    def features(self, names: Iterable[str] | None = None) -> pd.DataFrame:
+    def features(self, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """These columns, or all but the label: each as floats if it holds numbers, else as text."""
         label = self.label_column().name
         if isinstance(names, str):
@@ -109,25 +113,27 @@ class Table:
         for column in map(self.column, chosen):
             if column.name == label:
                 raise ValueError(f"{label!r} is the label, so it cannot also be a feature.")
-            is_text = isinstance(column.dtype, pd.CategoricalDtype)
-            numbers = None if is_text else as_numbers(column, self.decimal, insist=False)
-            found[column.name] = as_text(column) if numbers is None else numbers
+            found[str(column.name)] = as_feature(column, self.decimal)
         if not found:
             raise ValueError(f"it needs a column of features beside the label, {label!r}.")
-        return pd.DataFrame(found, copy=False)
+        return found
+
+    def frame(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+        """Columns that were read from this table, beside its rows' numbers."""
+        typed = {name: pd.Series(x, dtype=x.dtype, copy=False) for name, x in columns.items()}
+        return pd.DataFrame(typed, copy=False).set_axis(self.cells.index)
 
     def labels(self, classes: Iterable[Any] | None = None) -> tuple[np.ndarray, list[Any]]:
         """Each row's class number, and the classes, each in its commonest spelling."""
         column = self.label_column()
-        codes, cells = pd.factorize(column)
-        texts = list(map(tidy, cells))
+        codes, cells, texts, _ = distinct(column)
         # "None" and "-" are fair names for a class, and so is "NA" among other capitals.
         names = {"none", "-", *["na"] * all(text.isupper() for text in texts if text != "NA")}
         absent = np.array([*(text.lower() in MISSING - names for text in texts), True])[codes]
         if absent.any():
             refuse(column, absent, "where a label should be. Fill it in or delete the row.")
         if classes is None:
-            spellings = texts if self.is_file else cells.tolist()
+            spellings = texts if self.is_file else cells
             classes = _classes(spellings, np.bincount(codes), str(column.name))
         classes = list(classes)
         y = positions(texts, classes)[codes]

@@ -2,17 +2,17 @@
 
 import os
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import StandardScaler
 
-from ..datasets import image_folder
-from ..datasets.columns import as_numbers, as_text, key, positions
-from ..datasets.images import list_pictures, read_pictures
+from ..classic.base import chunks
+from ..datasets.columns import as_feature, distinct, key, positions
+from ..datasets.images import image_folder, list_pictures, read_pictures
 from ..datasets.tables import Table
 from ..storage.registry import savable
 from .samples import is_folder
@@ -23,8 +23,16 @@ FARTHEST = 1e6  # standard deviations from the mean; float32 would overflow on a
 
 def _scaling(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation, leaving out NaN."""
+    from sklearn.preprocessing import StandardScaler
+
     scaler = StandardScaler().fit(x)
     return scaler.mean_, scaler.scale_
+
+
+def _in_groups(x: pd.DataFrame, names: list[Any]) -> Iterator[tuple[slice, np.ndarray]]:
+    """These columns as floats, a few at a time, each group with its place among `names`."""
+    for part in chunks(len(names), len(x), cells=2**20):
+        yield part, x[names[part]].to_numpy(float)
 
 
 @savable
@@ -46,20 +54,23 @@ class TableEncoder:
     @classmethod
     def learn(cls, x: pd.DataFrame) -> tuple[Self, dict[str, str]]:
         """An encoder for this table, and why it ignores some of the columns."""
-        encoder, ignored = cls(), {}
-        for name in map(str, x.columns):
-            column, gaps = x[name], x[name].isna()
-            if gaps.all():
+        encoder, ignored = cls(), dict[Any, str]()
+        gaps, numeric = x.isna().sum().to_dict(), []
+        for name, dtype in x.dtypes.items():
+            if gaps[name] == len(x):
                 ignored[name] = "it is empty"
-            elif column.dtype.kind in "iuf":
-                mean, deviation = _scaling(column.to_numpy(float)[:, None])
-                encoder.numbers[name] = mean.item(), deviation.item()
-            elif common := _common_values(column):
+            elif dtype.kind in "iuf":
+                numeric.append(name)
+            elif common := _common_values(x[name]):
                 encoder.categories[name] = common
             else:
                 ignored[name] = "it is text that hardly ever repeats"
-            if gaps.any() and name not in ignored:
-                encoder.flagged.append(name)
+        encoder.flagged = [name for name in gaps if gaps[name] and name not in ignored]
+        for part, values in _in_groups(x, numeric):
+            means, deviations = (each.tolist() for each in _scaling(values))
+            encoder.numbers.update(
+                zip(numeric[part], zip(means, deviations, strict=True), strict=True)
+            )
         if not encoder.columns:
             reasons = "; ".join(f"{name!r}: {why}" for name, why in list(ignored.items())[:5])
             raise ValueError(f"no column is of use as a feature ({reasons}).")
@@ -93,23 +104,25 @@ class TableEncoder:
         return Table(data, label, text=list(self.categories))
 
     def _features(self, table: Table) -> pd.DataFrame:
-        found = {n: as_numbers(table.column(n), table.decimal, insist=True) for n in self.numbers}
+        found = {n: as_feature(table.column(n), table.decimal, insist=True) for n in self.numbers}
         for name, known in self.categories.items():
-            found[name] = column = as_text(table.column(name))
-            values = column.dropna().unique()
+            found[name] = column = distinct(table.column(name)).text()
+            values = pd.factorize(column)[1]
             if len(known) < MOST_CATEGORIES and len(new := values[positions(values, known) < 0]):
                 warnings.warn(
                     f"Column {name!r} has values that were absent or rare in training, such as "
                     f"{new[0]!r}. The model treats them as none of the values it knows.",
                     stacklevel=5,
                 )
-        return pd.DataFrame(found, copy=False)
+        return table.frame(found)
 
     def __call__(self, x: pd.DataFrame) -> np.ndarray:
         encoded = np.zeros((len(x), self.width), np.float32)
-        for n, (name, (mean, deviation)) in enumerate(self.numbers.items()):
-            scaled = (x[name].to_numpy(float) - mean) / deviation
-            encoded[:, n] = np.nan_to_num(scaled).clip(-FARTHEST, FARTHEST)
+        means, deviations = np.reshape(list(self.numbers.values()), (-1, 2)).T
+        for part, values in _in_groups(x, list(self.numbers)):
+            scaled = ((values - means[part]) / deviations[part]).clip(-FARTHEST, FARTHEST)
+            scaled[np.isnan(scaled)] = 0
+            encoded[:, : len(means)][:, part] = scaled
         start = len(self.numbers) + len(self.flagged)
         encoded[:, len(self.numbers) : start] = x[self.flagged].isna()
         for name, known in self.categories.items():
@@ -158,7 +171,9 @@ class PhotoEncoder:
             data = self.files(data)
         if isinstance(data, list) and data and isinstance(data[0], str | os.PathLike):
             return read_pictures(data, self.shape[:2], self.shape[2])
-        if (x := np.asarray(data)).shape[1:] != self.shape or x.dtype != np.uint8 or not len(x):
+        x = np.asarray(data)
+        x = x[..., None] if (*x.shape[1:], 1) == self.shape else x
+        if x.shape[1:] != self.shape or x.dtype != np.uint8 or not len(x):
             raise ValueError(
                 f"This model takes picture files, or uint8 images of shape {self.shape}, "
                 f"but got {x.dtype} of shape {x.shape}."

@@ -12,7 +12,9 @@ import pandas as pd
 
 from ..datasets import Dataset
 from ..datasets.images import list_classes, read_pictures, usual_shape
+from ..datasets.pictures import shape
 from ..datasets.tables import Table
+from ..vision.batches import with_channels
 
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|index|row|no\.?)|unnamed: \d+|#)|.*[a-z]I[Dd]")
 MANY_PHOTOS = 5000  # up to here they are learnt at 64 pixels a side, and beyond at 32
@@ -51,11 +53,12 @@ def read(data: Any, label: str | None, features: Iterable[str] | None) -> Sample
         _check_classes(data.y, data.classes, range(len(data)), "sample")
         if data.x.ndim == 2:
             frame = pd.DataFrame(data.x, columns=data.columns).assign(**{"(class)": data.y})
-            return Samples(Table(frame, "(class)").features(), data.y, data.classes)
-        return Samples(data.x, data.y, data.classes)
+            table = Table(frame, "(class)")
+            return Samples(table.frame(table.features()), data.y, data.classes)
+        return Samples(with_channels(data.x), data.y, data.classes)
     files, labels, classes = list_classes(Path(data).expanduser(), None)
     _check_classes(np.array(labels), classes, files, "picture")
-    *sides, channels = usual_shape(files)
+    *sides, channels = usual_shape(map(shape, files))
     side = int(np.clip(max(sides), 16, 64 if len(files) <= MANY_PHOTOS else 32))
     return Samples(read_pictures(files, side, channels), np.array(labels), classes)
 
@@ -71,7 +74,7 @@ def _from_table(table: Table, features: Iterable[str] | None) -> Samples:
         ignored = ignored if len(ignored) < len(others) else {}
         features = [name for name in others if name not in ignored]
     classes = _as_values(classes) if table.is_file else classes
-    return Samples(table.features(features), y, classes, label, ignored)
+    return Samples(table.frame(table.features(features)), y, classes, label, ignored)
 
 
 def _is_id(column: pd.Series) -> bool:
