@@ -88,6 +88,7 @@ def test_plain_values_come_back_exactly(suffix, tmp_path):
     for got, expected in zip(loaded[0], arrays, strict=True):
         assert type(got) is type(expected)
         np.testing.assert_array_equal(got, expected, strict=True)
+        assert not isinstance(got, np.ndarray) or got.flags.writeable
     if suffix == ".json":
         json.loads((tmp_path / "values.json").read_bytes(), parse_constant=pytest.fail)
 
@@ -206,7 +207,20 @@ fn.train(loss, model, data, fn.Adam(), epochs=60, callbacks=callbacks, every=4)
         process.kill()
     assert process.returncode == -signal.SIGKILL
     assert "resuming" in run_python(code, tmp_path / "killed").stderr
+    assert sorted(os.listdir(tmp_path)) == ["killed", "unbroken"]
     assert (weights(fn.load(tmp_path / "killed")) == weights(fn.load(tmp_path / "unbroken"))).all()
+
+
+def test_a_checkpoint_clears_only_its_own_unfinished_files(tmp_path, monkeypatch):
+    with monkeypatch.context() as killed:
+        killed.setattr(Path, "replace", lambda *_: None)
+        killed.setattr(Path, "unlink", lambda *_, **__: None)
+        fn.save(network(), tmp_path / "other")
+        (other,) = tmp_path.iterdir()
+        fn.save(network(), tmp_path / "run")
+    assert len(list(tmp_path.iterdir())) == 2
+    fn.train(loss, network(), [(X, Y)], fn.Adam(), callbacks=fn.Checkpoint(tmp_path / "run"))
+    assert set(tmp_path.iterdir()) == {other, tmp_path / "run"}
 
 
 def test_a_checkpoint_of_format_1_still_resumes(tmp_path):

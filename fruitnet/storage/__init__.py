@@ -5,10 +5,6 @@ from typing import TYPE_CHECKING
 from ..lazy import load_on_first_use
 
 if TYPE_CHECKING:
-    from typing import TYPE_CHECKING
-
-
-if TYPE_CHECKING:
     from .checkpoint import Checkpoint
     from .files import load, save
     from .restoring import loadmodel

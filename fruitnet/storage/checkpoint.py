@@ -16,7 +16,7 @@ from ..training.callbacks import Callback
 from ..training.effects import Watch
 from ..training.run import Run
 from ..training.updating import Optimiser
-from .files import PathLike, read, write
+from .files import PathLike, read, remove_drafts, write
 from .restoring import loadmodel
 
 
@@ -51,6 +51,8 @@ class Checkpoint(Callback):
         if self.path.exists():
             self._resume(run, read(self.path, "checkpoint"))
             print(f"fruitnet: resuming {self.path} from step {run.step}.", file=sys.stderr)
+        if run.leads:
+            remove_drafts(self.path)
 
     def before_epoch(self, run: Run) -> None:
         self.at_epoch_start = self._chance()

@@ -21,7 +21,7 @@ from .registry import ADAPTERS, CLASSES
 
 # Parts of fruitnet that register savable classes when they are loaded.
 _ADAPTED = "fruitnet.classic.adapters"
-_PROVIDERS = ("fruitnet.classic", "fruitnet.vision", "fruitnet.pipeline", _ADAPTED)
+_PROVIDERS = ("fruitnet.classic", "fruitnet.vision", "fruitnet.pipeline.predictor", _ADAPTED)
 
 
 class NeedsCode(ValueError):
@@ -103,7 +103,10 @@ def encode(root: Any) -> tuple[Any, dict[str, np.ndarray]]:
 
 
 def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> Any:
-    """The reverse of `encode`. With `as_state`, layers become dicts, and so need no code."""
+    """The reverse of `encode`. It does not copy `arrays`.
+
+    With `as_state`, layers become dicts, and so need no code.
+    """
     made: dict[str, Any] = {}
 
     def remember(node: dict[str, Any], value: Any) -> Any:
@@ -126,7 +129,7 @@ def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> 
             case {"same": name}:
                 return made[name]
             case {"array": kind, "id": name}:
-                array = np.array(arrays[name])
+                array = arrays[name]
                 return remember(node, jax.device_put(array) if kind == "jax" else array)
             case {"key": data}:
                 return remember(node, jax.random.wrap_key_data(visit(data)))

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def write_atomically(path: Path, content: bytes) -> None:
     """Whatever goes wrong, `path` holds either all of its old content or all of the new."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".fruitnet-{secrets.token_hex(8)}.tmp")
+    draft = path.with_name(_draft_name(path, secrets.token_hex(8)))
     try:
         with draft.open("xb") as file:
             if path.exists():
@@ -73,6 +74,17 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete what processes left behind when they were killed while writing `path`."""
+    path = path.resolve()
+    for draft in path.parent.glob(_draft_name(path, "*")):
+        draft.unlink(missing_ok=True)
+
+
+def _draft_name(path: Path, token: str) -> str:
+    return f".fruitnet-{zlib.crc32(os.fsencode(path.name)):08x}-{token}.tmp"
 
 
 def _listed(array: np.ndarray) -> dict[str, Any]:
