@@ -62,7 +62,7 @@ def named_points(ax):
         for across, up in dots.get_offsets():
             row, column = (up - bottom) / (top - bottom), (across - left) / (right - left)
             tint = tints[int(row * len(tints)), int(column * len(tints))]
-            np.testing.assert_allclose(tint, 0.75 + 0.25 * dots.get_facecolor()[0, :3])
+            np.testing.assert_allclose(tint, 0.75 + 0.25 * dots.get_facecolor()[0, :3], 1e-6)
             names[across, up] = name
     return names
 
@@ -228,6 +228,28 @@ def test_a_long_history_is_thinned_without_hiding_a_spike(ax):
 @pytest.mark.parametrize(("losses", "scale"), [([9, 0.01], "log"), ([9, 0], "linear")])
 def test_history_is_logarithmic_only_where_that_shows_every_loss(ax, losses, scale):
     assert plots.history(run(losses), ax=ax).get_yscale() == scale
+
+
+def test_history_evens_out_batches_to_compare_them_with_validation(ax):
+    plots.history(run([1, 3] * 200, [200, 400], [2, 2]), ax=ax)
+    assert set(ax.lines[0].get_ydata()) == {2}
+
+
+@pytest.mark.parametrize(
+    "plot",
+    [
+        lambda: plots.history(run([0.02, 0.0001])),
+        lambda: plots.confusion_matrix([0, 1, 100], [0, 1, 1]),
+        lambda: plots.confusion_matrix(NAMES, NAMES),
+        lambda: plots.decision_boundaries(scores, (X - 0.2) * [1e6, 1e-3], Y, resolution=9),
+        lambda: plots.decision_boundaries(lambda x: np.tile(x, 4), X, Y, resolution=9),
+    ],
+)
+def test_a_new_figure_has_room_for_its_text(plot):
+    (ax := plot()).set_title("A title")
+    ax.figure.draw_without_rendering()
+    assert all(ax.figure.bbox.contains(*corner) for corner in ax.get_tightbbox().corners())
+    plt.close(ax.figure)
 
 
 def test_cross_validation_shows_folds_means_and_spread(ax):

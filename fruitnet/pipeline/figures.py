@@ -1,6 +1,6 @@
 """The pictures of a training run. They need no window, and stay out of pyplot's list."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from matplotlib.ticker import PercentFormatter
 
 from .. import plots
 from ..classic import PCA
+from ..plots.boundaries import SHORT_LEGEND
+from ..plots.style import add_axes
 from .encoders import TableEncoder
 from .models import fit
 
@@ -27,8 +29,13 @@ def draw(result: "Result") -> dict[str, Figure]:
     wide = 7 + len(names) // 20  # the legend grows a column for every 20 classes
     sizes = {"confusion": (side, side), "learning": (6.4, 4.8), "boundaries": (wide, 5)}
     sizes |= {"mistakes": (9, 6)} if held_out.are_photos else {}
-    figures = {name: Figure(size, layout="constrained") for name, size in sizes.items()}
-    axes = {name: figure.add_subplot() for name, figure in figures.items()}
+    is_plain = {
+        "confusion": max(map(len, names)) <= 3,
+        "learning": True,
+        "boundaries": len(names) <= SHORT_LEGEND and not _is_planar(result.model.encoder),
+    }
+    figures = {name: Figure(size) for name, size in sizes.items()}
+    axes = {name: add_axes(figure, not is_plain.get(name)) for name, figure in figures.items()}
 
     plots.confusion_matrix(held_out.y, result.probabilities, classes=names, ax=axes["confusion"])
     axes["confusion"].set_title(f"Held out: {result.scores.accuracy:.1%} correct")
@@ -43,6 +50,11 @@ def draw(result: "Result") -> dict[str, Figure]:
         plots.mistakes(x, held_out.y, found, classes=names, count=18, columns=6, ax=ax)
         ax.set_title("The worst held-out mistakes")
     return figures
+
+
+def _is_planar(encoder: object) -> TypeGuard[TableEncoder]:
+    """Whether the features are just one or two numbers."""
+    return isinstance(encoder, TableEncoder) and not encoder.categories and len(encoder.numbers) < 3
 
 
 def _short(name: object) -> str:
@@ -72,7 +84,7 @@ def _boundaries(result: "Result", names: list[str], ax: Axes) -> None:
     shown = result.training[np.arange(len(result.training.y))[:MOST_POINTS]]
     is_costly = shown.are_photos or len(names) > 20 or result.kind == "gp"
     options: dict[str, Any] = {"classes": names, "resolution": 80 if is_costly else 250, "ax": ax}
-    if isinstance(encoder, TableEncoder) and not encoder.categories and len(encoder.numbers) <= 2:
+    if _is_planar(encoder):
         means = {name: mean for name, (mean, _) in encoder.numbers.items()}
         points = shown.x[encoder.columns].fillna(means)
         if len(means) == 1:  # the rows are spread up the page, so that all can be seen

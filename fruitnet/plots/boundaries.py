@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from .classes import by_estimator, by_network
+from .classes import by_estimator, by_network, plain
 from .style import LITERAL, MARKERS, axes, class_colour
 
 MARGIN = 0.06  # around the points, as a share of each feature's range
+SHORT_LEGEND = 6  # classes; a longer one goes beside the plot
 
 
 def decision_boundaries(
@@ -45,7 +46,7 @@ def decision_boundaries(
     points, y = _checked(x, y)
     listed = None
     if classes is not None:
-        listed = [name.item() if hasattr(name, "item") else name for name in classes]
+        listed = plain(classes)
         if len(set(listed)) < len(listed):
             raise ValueError(f"classes must not repeat a name, but they are {listed}")
     if resolution < 2:
@@ -58,9 +59,10 @@ def decision_boundaries(
     else:
         found = by_network(model, grid, y, listed)
 
-    ax = axes(ax)
+    has_long_ticks = float(np.ptp(up)) < 0.05
+    ax = axes(ax, measured=has_long_ticks or len(found.names) > SHORT_LEGEND)
     colours = np.array([class_colour(number) for number in range(len(found.names))])
-    tints = (0.75 + 0.25 * colours)[found.grid].reshape(resolution, resolution, 3)
+    tints = (0.75 + 0.25 * colours).astype(np.float32)[found.grid.reshape(resolution, resolution)]
     extent = (across[0], across[-1], up[0], up[-1])
     ax.imshow(
         tints, extent=extent, origin="lower", aspect=ax.get_aspect(), interpolation="bilinear"
@@ -127,7 +129,7 @@ def _as_fitted(grid: np.ndarray, columns: list, model: Any) -> Any:
 def _legend(ax: Axes, dots: Iterable[Artist], names: list[str], points: np.ndarray) -> None:
     """A short legend goes in the emptiest corner, and a long one beside the plot."""
     place: dict[str, Any]
-    if len(names) <= 6:
+    if len(names) <= SHORT_LEGEND:
         counts = np.histogramdd(points, bins=3)[0]
         corners = {"upper left": (0, 2), "upper right": (2, 2)}
         corners |= {"lower left": (0, 0), "lower right": (2, 0)}

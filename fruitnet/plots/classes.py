@@ -1,5 +1,6 @@
 """Matching a model's outputs, the points' labels and the classes' names to one list of classes."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,6 +84,11 @@ def _labels(y: np.ndarray, columns: list) -> list:
     return [columns[index] for index in y.argmax(axis=1)]
 
 
+def plain(classes: Iterable[Any]) -> list:
+    """The classes as Python's own values, even if they come in an array."""
+    return [name.item() if hasattr(name, "item") else name for name in classes]
+
+
 def numbering(labels: set, classes: list) -> dict[Any, int]:
     """Each label's place in `classes`, which lists the labels themselves or names for them."""
     for order in (classes, list(range(len(classes)))):
@@ -95,4 +101,5 @@ def numbering(labels: set, classes: list) -> dict[Any, int]:
 
 
 def look_up(labels: list, number: dict[Any, int]) -> np.ndarray:
-    return np.array([number[label] for label in labels])
+    """Each label's number."""
+    return np.fromiter(map(number.__getitem__, labels), int, len(labels))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from .style import PALETTE, axes
 
@@ -24,7 +24,9 @@ def history(h: Any, *, ax: Axes | None = None) -> Axes:
     if not len(losses):
         raise ValueError("this history has no steps to plot")
     stretch = -(-len(losses) // MOST_POINTS)
-    starts = np.arange(0, len(losses), stretch)
+    if len(validation):  # each batch's luck would hide how the two curves compare
+        stretch = max(stretch, min(len(losses) // len(validation), len(losses) // 100))
+    starts = np.arange(len(losses) // stretch) * stretch  # the last takes in what is left over
     lengths = np.diff(starts, append=len(losses))
     steps, means = starts + (lengths + 1) / 2, np.add.reduceat(losses, starts) / lengths
 
@@ -37,6 +39,10 @@ def history(h: Any, *, ax: Axes | None = None) -> Axes:
     shown = np.concatenate([means, validation])
     if 0 < 20 * shown.min() < shown.max():
         ax.set_yscale("log")
+        is_narrow = shown.max() < 300 * shown.min()
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,)))
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.minorticks_off()
     if stretch > 1:
         bottom = ax.get_ylim()[0]  # one lucky batch must not stretch a logarithmic axis
         least, most = np.minimum.reduceat(losses, starts), np.maximum.reduceat(losses, starts)

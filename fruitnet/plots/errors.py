@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from .classes import look_up, numbering
+from .classes import look_up, numbering, plain
 from .pictures import PER_ROW, as_pictures, images
 from .style import LITERAL, axes
 
@@ -38,15 +38,16 @@ def confusion_matrix(
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     longest = min(max(map(len, names)), 30)
-    side = np.clip(0.45 * count, 2.5, 12) + 0.6 + 0.07 * longest
-    ax = axes(ax, (side, side))
+    side = np.clip(0.45 * count, 2.5, 12) + 0.9 + 0.07 * longest
+    ax = axes(ax, (side, side), measured=longest > 3)
     ax.imshow(shares, "Blues", norm=PowerNorm(0.5, 0, 1), origin="upper")
     cell = 72 * min(ax.bbox.width, ax.bbox.height) / ax.figure.dpi / count  # in points
     if count <= MOST_NUMBERED:
         size = min(10, cell / max(2, 0.75 * len(str(counts.max()))))
+        centred: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 0.35 else "black"
-            ax.text(column, row, counts[row, column], c=colour, size=size, ha="center", va="center")
+            ax.text(column, row, counts[row, column], c=colour, size=size, **centred)
     ticks: dict[str, Any] = {"size": min(10, 0.7 * cell), **LITERAL}
     ax.set_yticks(range(count), names, **ticks)
     if longest > 3:
@@ -83,7 +84,7 @@ def mistakes(
         raise ValueError(f"count must be at least 1, not {count}")
     wrong = np.flatnonzero(true != predicted)
     if not len(wrong):
-        ax = axes(ax, (3, 1))
+        ax = axes(ax, (3, 1), measured=True)
         ax.text(0.5, 0.5, "no mistakes", ha="center", va="center", transform=ax.transAxes)
         ax.set_axis_off()
         return ax
@@ -119,7 +120,7 @@ def _numbered(
     if classes is None:
         outputs = range(tables[0].shape[1] if tables else 0)
         classes = outputs if labels <= set(outputs) else sorted(labels)
-    classes = [name.item() if hasattr(name, "item") else name for name in classes]
+    classes = plain(classes)
     for table in tables:
         if table.shape[1] != len(classes):
             raise ValueError(

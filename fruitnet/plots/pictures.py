@@ -137,7 +137,7 @@ def _draw(
     row_height = height + 0.1 + 0.25 * max(map(len, lines), default=0)
     corners = np.multiply(places, (1, row_height))
     right, bottom = corners.max(axis=0) + np.array([1, row_height])
-    ax = axes(ax, (0.9 * right, 0.9 * bottom + 0.3))
+    ax = axes(ax, (0.9 * right, 0.9 * bottom + 0.3), measured=True)
     points_per_picture = 72 * min(ax.bbox.width / right, ax.bbox.height / bottom) / ax.figure.dpi
     longest = max((len(line) for caption in lines for line in caption), default=0)
     font = {"size": min(10, points_per_picture / max(5, 0.55 * longest)), **LITERAL}

@@ -5,6 +5,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 
 # Okabe and Ito's colour-blind safe palette, continued with four of Paul Tol's muted colours.
 PALETTE = (
@@ -29,10 +30,24 @@ def class_colour(index: int) -> tuple[float, float, float]:
     return to_rgb(matplotlib.colormaps["plasma" if index % 2 else "viridis"](index * 0.618034 % 1))
 
 
-def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+def add_axes(figure: Figure, measured: bool = False) -> Axes:
+    """Axes whose margins hold a title, numbers at the ticks and the axes' names.
+
+    Anything larger must be `measured`, which makes the figure take nearly twice as long to draw.
+    """
+    if measured:
+        figure.set_layout_engine("constrained")
+    elif figure.get_layout_engine() is None:
+        em = matplotlib.rcParams["font.size"] / 72  # in inches
+        across, up = (min(em / side, 0.06) for side in figure.get_size_inches())
+        figure.subplots_adjust(7 * across, 4 * up, 1 - 2.5 * across, 1 - 3.6 * up)
+    return figure.add_subplot()
+
+
+def axes(ax: Axes | None, size: tuple[float, float] | None = None, measured: bool = False) -> Axes:
     """The user's axes, or those of a new figure."""
     if ax is not None:
         return ax
     import matplotlib.pyplot as plt
 
-    return plt.subplots(figsize=size, layout="constrained")[1]
+    return add_axes(plt.figure(figsize=size), measured)
