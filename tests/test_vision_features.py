@@ -87,6 +87,12 @@ def test_deskew_leaves_a_blank_image_and_a_level_stroke_alone():
     np.testing.assert_allclose(vision.deskew(x), x, atol=1e-5)
 
 
+def test_unscaled_pixels_give_no_histogram_in_compiled_code_either():
+    count = jax.jit(lambda x: vision.colour_histogram(x, space="rgb"))
+    assert np.isnan(count(noise(2, 4, 4, 3).astype(np.float32))).all()
+    assert np.isfinite(count(noise(2, 4, 4, 3))).all()
+
+
 @pytest.mark.parametrize("f", [vision.hog, vision.colour_histogram, vision.deskew, vision.grey])
 def test_pieces_and_compilation_change_nothing(f, monkeypatch):
     x = noise(7, 16, 16, 3)

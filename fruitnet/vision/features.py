@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, known
+from ..arrays import ArrayLike, known, require
 from ..layers.builtin import builtin
 from .batches import check_count, piecewise, with_channels
 
@@ -66,12 +66,15 @@ def colour_histogram(images: ArrayLike, bins: int = 10, space: str = "hue") -> A
         raise ValueError(f"space must be 'hue' or 'rgb', not {space!r}.")
     if space == "hue" and x.shape[3] == 1:
         raise ValueError("Grey images have no hue. Use space='rgb' to count their brightnesses.")
-    if space == "rgb" and known(x) is x and x.size and (x.min() < 0 or x.max() > _white(x)):
-        raise ValueError(
-            f"{x.dtype} pixels should run from 0 to {_white(x)}, but these run from {x.min()} to "
-            f"{x.max()}. Scale them first."
-        )
-    return piecewise(lambda piece: _histogram(piece, bins, space), x)
+    shares = piecewise(lambda piece: _histogram(piece, bins, space), x)
+    return require(
+        space == "hue" or (x.min() >= 0) & (x.max() <= _white(x)),
+        shares,
+        lambda: (
+            f"{x.dtype} pixels should run from 0 to {_white(x)}, but these run from "
+            f"{known(x).min()} to {known(x).max()}. Scale them first."
+        ),
+    )
 
 
 def _grey_or_colour(images: ArrayLike) -> Any:
