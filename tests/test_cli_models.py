@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from support import run_python
 
 import fruitnet as fn
 from fruitnet.cli import main
@@ -65,6 +66,20 @@ def test_options_reach_the_model(run):
     for content in "red\n1.1\n", "class,red,label\nx,1.1,\n":
         Path("new.csv").write_text(content)
         assert run("predict m new.csv").splitlines()[1].startswith("pêche,")
+
+
+def test_a_feature_s_name_may_have_a_comma(run):
+    Path("t.csv").write_text(TABLE.replace("Red", "Red,raw"), "utf-8")
+    report = run('train t.csv --features blue,"red,raw" --model logreg --out m')
+    assert "Numbers: Blue, Red,raw" in report
+
+
+def test_predicting_imports_nothing_that_only_training_needs(run):
+    run("train t.csv --out m")
+    code = "import sys, fruitnet.cli\ntry: fruitnet.cli.main()\nfinally: print(*sys.modules)"
+    loaded = set(run_python(code, "predict", "m", "t.csv").stdout.split())
+    assert "fruitnet.classic.network" in loaded
+    assert not {"matplotlib", "numba", "sklearn.metrics"} & loaded
 
 
 def test_compare_lists_the_best_first(run):

@@ -219,6 +219,8 @@ def test_photos_are_matched_to_the_stored_classes(kind, tmp_path):
 def test_a_dataset_is_learnt_and_scored():
     digits = fn.datasets.mnist("test", sample=True)
     assert evaluate(train(digits[:500], model="knn").model, digits[500:]).accuracy > 0.8
+    flat = fn.datasets.Dataset(digits.x[:500, ..., 0], digits.y[:500], digits.classes)
+    assert evaluate(train(flat, model="knn").model, flat).accuracy > 0.8
 
 
 def test_models_saved_by_the_first_release_still_open(tmp_path):

@@ -1,5 +1,6 @@
 """`fruitnet train` and `fruitnet compare`."""
 
+import csv
 import io
 import json
 import warnings
@@ -33,7 +34,10 @@ Label = Annotated[
     ),
 ]
 Features = Annotated[
-    str | None, Option(metavar="A,B", help="The columns to learn from.  [default: all but IDs]")
+    str | None,
+    Option(
+        metavar="A,B", help="The columns to learn from, as a row of CSV.  [default: all but IDs]"
+    ),
 ]
 Seed = Annotated[
     int, Option(min=0, max=2**31 - 1, metavar="N", help="Decides the split and the training.")
@@ -106,4 +110,6 @@ def compare(
 
 
 def _names(features: str | None) -> list[str] | None:
-    return None if features is None else [name for name in features.split(",") if name.strip()]
+    if features is None:
+        return None
+    return [name for name in next(csv.reader([features], skipinitialspace=True)) if name.strip()]

@@ -92,11 +92,11 @@ def _estimator(kind: str, x: np.ndarray, classes: int) -> Any:
             )
         case "knn":
             return classic.KNNClassifier(k=int(np.clip(count**0.5 / 2, 1, 15)), weights="distance")
-    return {
-        "logreg": classic.LogisticRegression,
-        "svm": classic.LinearSVM,
-        "gp": classic.GPClassifier,
-    }[kind]()
+        case "logreg":
+            return classic.LogisticRegression()
+        case "svm":
+            return classic.LinearSVM()
+    return classic.GPClassifier()
 
 
 def _convolutional(shape: tuple[int, ...], classes: int) -> Chain:

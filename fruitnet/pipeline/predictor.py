@@ -1,5 +1,7 @@
 """The trained model: preprocessing, a classifier and the classes, in one object and one file."""
 
+import csv
+import io
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -82,12 +84,15 @@ class Predictor:
             with naming(data):
                 data = files = data if isinstance(data, list) else self.encoder.files(data)
         found = self.predict_proba(data)
-        table = pd.DataFrame(found, columns=[f"p_{name}" for name in self.classes])
         names = np.array([_inert(name) for name in self.classes], object)
-        table.insert(0, "prediction", names[found.argmax(axis=1)])
+        header = ["prediction", *(f"p_{name}" for name in self.classes)]
+        columns = [names[found.argmax(axis=1)], *(map("%.7g".__mod__, p.data) for p in found.T)]
         if files:
-            table["file"] = list(map(_inert, files))
-        return table.to_csv(index=False, float_format="%.7g", lineterminator="\n")
+            header, columns = [*header, "file"], [*columns, map(_inert, files)]
+        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(zip(*columns, strict=True))
+        return text.getvalue()
 
     def __repr__(self) -> str:
         return f"Predictor({type(self.estimator).__name__}, classes: {self.classes})"

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 
 @dataclass(repr=False)
@@ -29,6 +28,8 @@ class Scores:
     @classmethod
     def of(cls, true: Any, predicted: Any, classes: list[Any]) -> Self:
         """The scores of predicted class numbers."""
+        from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
         labels, count = np.arange(len(classes)), len(true)
         confusion = confusion_matrix(true, predicted, labels=labels)
         columns = precision_recall_fscore_support(
