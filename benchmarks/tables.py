@@ -1,11 +1,13 @@
 """A user's own data: reading it, training on it from the command line, and how that scales.
 
-    python benchmarks/tables.py read|photos|cold|accuracy|scale [ROWS ...]
+    python benchmarks/tables.py read|named|photos|cold|accuracy|scale [ROWS or TABLE ...]
 
 Times are the best of a few interleaved runs. `photos` reads `$FRUITNET_DATA/cifar10/test` if it is
-there, and always a folder of large drawn JPEG files.
+there, and always folders of drawn JPEG files. A ratio above 1 means that fruitnet is faster.
 """
 
+import compileall
+import gzip
 import os
 import subprocess
 import sys
@@ -14,6 +16,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +72,28 @@ table = pd.DataFrame(model.predict_proba(x))
 table.insert(0, "prediction", model.classes_[table.to_numpy().argmax(1)])
 table.to_csv("peer.csv", index=False, float_format="%.7g")
 """
+PEER_EVALUATE = """
+import sys, joblib, pandas as pd
+from sklearn.metrics import classification_report
+model, x = joblib.load("peer.joblib"), pd.read_csv(sys.argv[1])
+print(classification_report(x.pop("target"), model.predict(x), digits=3))
+"""
+PEER_COMPARE = """
+import sys, pandas as pd
+from sklearn import dummy, gaussian_process, linear_model, neighbors, neural_network, svm
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+x = pd.read_csv(sys.argv[1])
+y = x.pop("target")
+models = [
+    neural_network.MLPClassifier(), linear_model.LogisticRegression(), svm.LinearSVC(),
+    neighbors.KNeighborsClassifier(), dummy.DummyClassifier(),
+] + [gaussian_process.GaussianProcessClassifier()] * (len(y) * y.nunique() <= 3000)
+for model in models:
+    print(cross_val_score(make_pipeline(StandardScaler(), model), x, y).mean())
+"""
 
 
 def write_table(rows):
@@ -81,14 +106,17 @@ def write_table(rows):
     return f"{rows}.csv"
 
 
-def race(title, ours, peer, repeats=3):
-    times = np.zeros((repeats, 2))
+def race(title, ours, peers, repeats=3):
+    """Print our best time, and the ratio of each peer's to it."""
+    ways = [ours, *peers.values()]
+    times = np.zeros((repeats, len(ways)))
     for repeat, side in np.ndindex(times.shape):
         start = time.perf_counter()
-        (ours, peer)[side]()
+        ways[side]()
         times[repeat, side] = time.perf_counter() - start
-    a, b = times.min(axis=0)
-    print(f"{title}: fruitnet {a:.2f} s, peer {b:.2f} s, ratio {a / b:.2f}", flush=True)
+    own, *others = times.min(axis=0)
+    ratios = (f"{name} {t:.3g} s, {t / own:.2f}" for name, t in zip(peers, others, strict=True))
+    print(f"{title}: fruitnet {own:.3g} s", *ratios, sep="; ", flush=True)
 
 
 def python(*arguments):
@@ -106,39 +134,70 @@ def python(*arguments):
 command = partial(python, "-m", "fruitnet")
 
 
-def read(rows=(1_000_000,)):
-    for path in map(write_table, rows):
-        race(f"{path}, read_csv", partial(fn.datasets.read_table, path), partial(pd.read_csv, path))
+def read(*rows):
+    def to_arrays(path):
+        table = pd.read_csv(path)
+        return pd.factorize(table.pop("target"), sort=True), table.to_numpy()
+
+    paths, random = list(map(write_table, rows or (150, 1_000_000))), np.random.default_rng(0)
+    words = {
+        f"of {n}": np.char.add("word ", random.integers(n, size=200_000).astype(str))
+        for n in (3, 50, 3000, 10**9)
+    }
+    others = {
+        "numbers only": pd.read_csv(paths[-1]).drop(columns="town"),
+        "2,000 by 2,000": pd.DataFrame(random.normal(size=(2000, 2000)).round(4)).add_prefix("x"),
+        "200,000 rows of text": pd.DataFrame(words),
+    }
+    for name, table in others.items():
+        table.assign(target=random.integers(3, size=len(table))).to_csv(name, index=False)
+    for path in *paths, *others:
+        peers = {"to arrays": partial(to_arrays, path), "bare read_csv": partial(pd.read_csv, path)}
+        race(path, partial(fn.datasets.read_table, path), peers, 5)
+
+
+def named():
+    def tables():
+        return pd.concat(pd.read_csv(path, sep="\t") for path in files).to_numpy()
+
+    def unpack():
+        return [np.frombuffer(gzip.decompress(p.read_bytes()), np.uint8) for p in packed]
+
+    files = fn.datasets.fruit_files()
+    race("fruit", fn.datasets.fruit, {"read_csv": tables})
+    if packed := list(Path(os.getenv("FRUITNET_DATA", ""), "mnist").glob("train*.gz")):
+        race("mnist", fn.datasets.mnist, {"gzip": unpack})
 
 
 def photos():
-    def loop(folder, side):
-        files = sorted(folder.glob("*/*.jpg"))
-        return np.stack(
-            [np.asarray(Image.open(f).convert("RGB").resize((side, side))) for f in files]
-        )
+    def loop(folder, size):
+        pictures = map(Image.open, sorted(folder.glob("*/*.jpg")))
+        return np.stack([np.asarray(p.resize((size, size)) if size else p) for p in pictures])
 
-    for n in range(40):
+    for n, (name, size) in product(range(40), [("large", (2000, 1500)), ("small", (64, 64))]):
         noise = np.random.default_rng(n).integers(0, 256, (150, 200, 3), np.uint8)
-        Path(f"large/{n % 2}").mkdir(parents=True, exist_ok=True)
-        Image.fromarray(noise).resize((2000, 1500)).save(f"large/{n % 2}/{n}.jpg")
-    for folder, side in (
-        (Path("large"), 64),
-        (Path(os.getenv("FRUITNET_DATA", ""), "cifar10/test"), 32),
-    ):
+        Path(f"{name}/{n % 2}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(noise).resize(size).save(f"{name}/{n % 2}/{n}.jpg")
+    cifar = Path(os.getenv("FRUITNET_DATA", ""), "cifar10/test")
+    for folder, size in (Path("large"), 64), (Path("small"), None), (cifar, None):
         if folder.is_dir():
-            ours = partial(fn.datasets.image_folder, folder, size=side, channels=3)
-            race(f"{folder.name}, a Pillow loop", ours, partial(loop, folder, side))
+            ours = partial(fn.datasets.image_folder, folder, size=size)
+            race(folder.name, ours, {"a Pillow loop": partial(loop, folder, size)})
 
 
-def cold():
+def cold(*names):
+    compileall.compile_dir(Path(fn.__file__).parent, quiet=2)  # as pip does when it installs
     print(f"--help: {min(command('--help')[0] for _ in range(3)):.2f} s")
-    for name in "iris", "digits":
-        getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv(path := "t.csv", index=False)
-        ours = partial(command, "train", path, "--out", "m")
-        race(f"train {name}", ours, partial(python, "-c", PEER, path), 2)
-    ours = partial(command, "predict", "m", path, "--out", "p.csv")
-    race("predict digits", ours, partial(python, "-c", PEER_PREDICT, path), 2)
+    for name in names or ("iris", "digits"):
+        getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv("t.csv", index=False)
+        for line, peer in {
+            "train t.csv --out m": PEER,
+            "predict m t.csv --out p.csv": PEER_PREDICT,
+            "evaluate m t.csv": PEER_EVALUATE,
+            "compare t.csv": PEER_COMPARE,
+        }.items():
+            peers = {"scikit-learn": partial(python, "-c", peer, "t.csv")}
+            race(f"{line.split()[0]} {name}", partial(command, *line.split()), peers, 2)
 
 
 def accuracy():
@@ -154,9 +213,9 @@ def accuracy():
         print("{}: fruitnet {:.1%}, MLPClassifier {:.1%}".format(name, *np.mean(scores, axis=0)))
 
 
-def scale(rows=(100_000, 1_000_000)):
+def scale(*rows):
     """The peer runs up to 100,000 rows only."""
-    for count in rows:
+    for count in rows or (100_000, 1_000_000):
         with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
             path = pool.submit(write_table, count).result()
         runs = {
@@ -170,11 +229,11 @@ def scale(rows=(100_000, 1_000_000)):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (read, photos, cold, accuracy, scale)}
+    parts = {part.__name__: part for part in (read, named, photos, cold, accuracy, scale)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     if "FRUITNET_DATA" in os.environ:
         os.environ["FRUITNET_DATA"] = os.path.abspath(os.environ["FRUITNET_DATA"])
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        parts[sys.argv[1]](*[list(map(int, sys.argv[2:]))] if sys.argv[2:] else [])
+        parts[sys.argv[1]](*[int(a) if a.isdigit() else a for a in sys.argv[2:]])
