@@ -88,6 +88,15 @@ def test_beyond_the_factors_budget_it_stays_close(monkeypatch):
     assert abs(model.predict_proba(x) - exact.predict_proba(x)).mean() < 0.02
 
 
+def test_predict_follows_the_mean_scores_and_the_probabilities_agree():
+    (x, y), new = blobs(45), np.random.default_rng(1).normal(0, 3, (2000, 2))
+    model = GPClassifier(n_samples=20, **SETTINGS).fit(x, y)  # so few draws often overturn a mean
+    means = KERNELS["rbf"](new, x) @ (np.eye(3)[y] - softmax(model.latent_, axis=1))
+    p = model.predict_proba(new)
+    assert model.predict(new).tolist() == means.argmax(1).tolist() == p.argmax(1).tolist()
+    close(p.sum(axis=1), np.ones(2000), 1e-12)
+
+
 def test_far_from_the_data_all_classes_are_equally_likely():
     close(GPClassifier().fit(*blobs(45)).predict_proba([[1e3, 1e3]]), [[1 / 3] * 3], 0.04)
 

@@ -12,12 +12,25 @@ from scipy.stats import entropy
 from sklearn import linear_model, svm
 from sklearn.datasets import load_breast_cancer, load_iris, make_moons
 from sklearn.exceptions import ConvergenceWarning
-from support import close
+from support import close, finite_differences
 
 import fruitnet as fn
-from fruitnet.classic import RBM, LinearSVM, LogisticRegression, NeuralClassifier, convex, fitting
+from fruitnet.classic import (
+    RBM,
+    LinearSVM,
+    LogisticRegression,
+    NeuralClassifier,
+    convex,
+    fitting,
+    linear,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+
+
+@pytest.fixture(params=["whole table", "batches"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(linear, "_WHOLE_TABLE", np.inf if request.param == "whole table" else 0)
 
 
 def awkward(name):
@@ -32,6 +45,9 @@ def awkward(name):
         x = np.c_[1000 * x[:, 0], 1000 * x[:, 0] + x.sum(axis=1)]
     elif name == "wide":
         x, y = rng.normal(size=(40, 300)) * rng.lognormal(size=300) / 10, np.arange(40) % 3
+    elif name == "wide, raw":
+        x, y = rng.normal(size=(40, 100)) / 3, np.arange(40) % 3
+        x[:, 0] *= 1e6
     elif name == "rare class":
         y = (x.sum(axis=1) + rng.logistic(size=3000) > 6).astype(int)
     else:
@@ -46,9 +62,19 @@ def logistic_objective(model, x, y, l2):
 
 
 @pytest.mark.parametrize(
-    "name", ["iris", "raw units", "outlier", "long tails", "collinear", "rare class", "wide"]
+    "name",
+    [
+        "iris",
+        "raw units",
+        "outlier",
+        "long tails",
+        "collinear",
+        "rare class",
+        "wide",
+        "wide, raw",
+    ],
 )
-def test_logistic_regression_reaches_the_minimum(name):
+def test_logistic_regression_reaches_the_minimum(name, either_way):
     x, y = awkward(name)
     l2 = 1 / len(x)
     exact = linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-9, max_iter=500)
@@ -65,11 +91,11 @@ def test_logistic_regression_reaches_the_minimum(name):
 
 @pytest.mark.parametrize("name", ["outlier", "long tails"])
 @pytest.mark.parametrize("kind", [LogisticRegression, LinearSVM])
-def test_extreme_values_do_not_mute_a_feature_by_default(kind, name):
+def test_extreme_values_do_not_mute_a_feature_by_default(kind, name, either_way):
     assert kind().fit(*awkward(name)).score(*awkward(name)) > 0.92
 
 
-def test_a_binary_svm_matches_libsvm():
+def test_a_binary_svm_matches_libsvm(either_way):
     x, y = load_iris(return_X_y=True)
     x, y = x[50:], y[50:]
     model, exact = LinearSVM(0.01).fit(x, y), svm.SVC(kernel="linear", C=1, tol=1e-8).fit(x, y)
@@ -78,7 +104,31 @@ def test_a_binary_svm_matches_libsvm():
     assert abs(exact.decision_function(x[model.support_])).max() < 1.05
 
 
-def test_a_multiclass_svm_solves_the_quadratic_programme():
+@pytest.mark.parametrize("l2", [1e-2, 1e-4, 1e-6])
+def test_a_hard_margin_is_found_however_small_the_loss(l2):
+    x = [[1, 1], [0, 2], [1, 3], [3, 1], [3, 3], [5, 3], [4, 5], [3, 5]]
+    model = LinearSVM(l2).fit(x, [0] * 4 + [1] * 4)
+    close(model.coef_, [[1, 1]], 0.01)
+    assert model.support_.tolist() == [2, 3, 4]
+
+
+@pytest.mark.parametrize("loss", [linear.cross_entropies, linear.hinges])
+def test_the_slopes_are_those_of_the_losses(loss):
+    scores, own = np.random.default_rng(0).normal(size=(3, 12)), np.tile(np.eye(3), 4)
+    slopes = finite_differences(lambda s: loss(s, own, 0.5)[0].sum(), scores)
+    close(loss(scores, own, 0.5)[1], slopes)
+
+
+@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVM])
+@pytest.mark.parametrize("width", [2, 100])
+def test_separable_or_constant_rows_need_no_penalty(kind, width):
+    x, y = np.random.default_rng(0).normal(size=(10, width)), np.arange(10) % 2
+    x[:, 0] += 10 * y
+    assert kind(0).fit(x, y).score(x, y) == 1
+    assert kind(0).fit(0 * x[1:], y[1:]).predict(x[:1]) == 1
+
+
+def test_a_multiclass_svm_solves_the_quadratic_programme(either_way):
     x, y = (part[::5] for part in load_iris(return_X_y=True))
     rows, wrong = np.arange(30), np.not_equal.outer(y, range(3))
 
@@ -119,7 +169,7 @@ def test_an_unfinished_fit_says_so(monkeypatch):
         LinearSVM(tol=1e-12).fit(*awkward("iris"))
 
 
-def test_features_too_many_for_a_basis_still_train(monkeypatch):
+def test_features_too_many_for_a_basis_still_train(monkeypatch, either_way):
     monkeypatch.setattr(convex, "_WIDEST", 3)
     assert LogisticRegression().fit(*awkward("iris")).score(*awkward("iris")) > 0.95
 

@@ -1,14 +1,11 @@
-"""The principal axes of a table: quickly where rounding cannot matter, and carefully otherwise.
-
-Products go through SciPy's BLAS, as its eigensolver does. NumPy brings a second copy of that
-library, and the idle threads of one slow the other down.
-"""
+"""The principal axes of a table: quickly where rounding cannot matter, and carefully otherwise."""
 
 import numpy as np
 from scipy import linalg
 
 from .base import chunks
 from .scaling import working_type
+from .threads import threads_for
 
 Axes = tuple[np.ndarray, np.ndarray, np.ndarray, float]
 
@@ -27,7 +24,7 @@ def principal_axes(x: np.ndarray, count: int) -> Axes:
     else:
         mean, covariance = _moments(x, np.dtype(float))
         root = _square_root(covariance)
-    _, deviations, axes = linalg.svd(root, full_matrices=False)
+    _, deviations, axes = np.linalg.svd(root, full_matrices=False)
     # The data was itself rounded, by this much along each axis, before it got here.
     eps = np.finfo(x.dtype if x.dtype.kind == "f" else float).eps
     noise = np.sqrt(axes**2 @ ((eps * mean) ** 2 + ((eps * root) ** 2).sum(axis=0)))
@@ -47,42 +44,42 @@ def _from_samples(x: np.ndarray, count: int) -> Axes | None:
     """With fewer samples than features, the products between samples are the smaller matrix."""
     mean = x.mean(axis=0, dtype=float)
     rows = (x - mean) / np.sqrt(len(x) - 1)
-    products = linalg.blas.dsyrk(1, rows.T, trans=1)
+    products = rows @ rows.T
     top = _largest(products, count, x, mean)
     return top and (mean, top[0], top[1] @ rows / np.sqrt(top[0])[:, None], products.trace())
 
 
 def _largest(
-    upper: np.ndarray, count: int, x: np.ndarray, mean: np.ndarray
+    products: np.ndarray, count: int, x: np.ndarray, mean: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The top eigenvalues and their vectors, if all stand far above the rounding in `x`."""
-    if not np.isfinite(upper).all():
+    if not np.isfinite(products).all():
         return None
-    wanted = len(upper) - count, len(upper) - 1
-    size = upper.trace() or 1  # dividing by it keeps the entries within float32
-    scaled = (upper / size).astype(working_type(x))
-    values, vectors = linalg.eigh(scaled, lower=False, subset_by_index=wanted, check_finite=False)
+    wanted = len(products) - count, len(products) - 1
+    size = products.trace() or 1  # dividing by it keeps the entries within float32
+    scaled = (products / size).astype(working_type(x))
+    with threads_for(len(scaled)):
+        values, vectors = linalg.eigh(scaled, subset_by_index=wanted, check_finite=False)
     values, vectors = values.astype(float) * size, vectors.astype(float)
     stored = np.finfo(x.dtype).eps if x.dtype.kind == "f" else 0
-    rounding = 100 * np.finfo(working_type(x)).eps * upper.trace()
-    rounding += float(stored) ** 2 * ((mean**2).sum() + upper.trace())
+    rounding = 100 * np.finfo(working_type(x)).eps * products.trace()
+    rounding += float(stored) ** 2 * ((mean**2).sum() + products.trace())
     is_clear = len(values) == count and values[0] > max(rounding, 1e-25)
     return (values[::-1], vectors.T[::-1]) if is_clear else None
 
 
 def _moments(x: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
-    """The mean, and the covariance's upper triangle. Products are in `dtype`, sums in float64."""
+    """The mean, and the covariance. Products are in `dtype`, sums in float64."""
     sample = x[:: len(x) // 64 + 1].astype(float)
     shift = np.median(sample, axis=0)
     if dtype == np.float32:
         shift = shift_for(shift, sample.var(axis=0).sum(), dtype)
-    syrk, gemv = linalg.get_blas_funcs(("syrk", "gemv"), dtype=dtype)
-    total, products = np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2, order="F")
+    total, products = np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2)
     for part in chunks(len(x), 1, 8192 if shift.any() or x.dtype != dtype else 65536):
-        columns = less(x[part], shift).T
-        total += gemv(1, columns, np.ones(columns.shape[1], dtype))
-        products += syrk(1, columns)
-    products = linalg.blas.dsyr(-1 / len(x), total, a=products, overwrite_a=1)
+        rows = less(x[part], shift)
+        total += np.ones(len(rows), dtype) @ rows
+        products += rows.T @ rows
+    products -= np.outer(total, total / len(x))
     products /= len(x) - 1
     return shift + total / len(x), products
 
@@ -97,10 +94,10 @@ def less(rows: np.ndarray, shift: np.ndarray) -> np.ndarray:
     return rows - shift if shift.any() else rows.astype(shift.dtype, copy=False)
 
 
-def _square_root(upper: np.ndarray) -> np.ndarray:
+def _square_root(covariance: np.ndarray) -> np.ndarray:
     """R with RᵀR = covariance. Its rank is judged on correlations, so no unit hides a feature."""
-    scale = np.sqrt(upper.diagonal().clip(0))
+    scale = np.sqrt(covariance.diagonal().clip(0))
     safe = np.where(scale > 0, scale, 1)
-    values, vectors = linalg.eigh(upper / np.outer(safe, safe), lower=False, driver="evd")
+    values, vectors = np.linalg.eigh(covariance / np.outer(safe, safe))
     values[values < 1e-13 * values[-1]] = 0
     return np.sqrt(values)[:, None] * vectors.T * scale

@@ -61,31 +61,28 @@ class Classifier(ClassifierMixin, Estimator):
     def _scores(self, x: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def _checked_scores(self, x: Any) -> np.ndarray:
-        """The scores of a user's samples."""
+    def _checked(self, score: Callable[[np.ndarray], np.ndarray], x: Any) -> np.ndarray:
+        """`score` of a user's samples."""
         with np.errstate(over="ignore", invalid="ignore"):
-            scores = self._scores(self._read(x))
-        if len(bad := np.flatnonzero(~np.isfinite(scores).all(axis=1))):
+            scores = score(self._read(x))
+        if not np.isfinite(scores).all():
+            row = np.isfinite(scores).all(axis=1).argmin()
             raise ValueError(
-                f"Row {bad[0]} of X is so far from the training samples that its scores overflow. "
+                f"Row {row} of X is so far from the training samples that its scores overflow. "
                 "Check its units."
             )
         return scores
 
     def predict(self, X: Any) -> np.ndarray:
         """Each sample's label."""
-        best = self._checked_scores(X).argmax(axis=1)
+        best = self._checked(self._scores, X).argmax(axis=1)
         return self.classes_[best]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The fraction of samples labelled correctly."""
-        return share_correct(self.predict(X), y, sample_weight)
-
-
-def share_correct(predicted: np.ndarray, y: Any, weights: Any) -> float:
-    """Accuracy for labels of any type."""
-    classes, codes = encode_labels(y, len(predicted))
-    return float(np.average(predicted == classes[codes], weights=weights))
+        predicted = self.predict(X)
+        classes, codes = encode_labels(y, len(predicted))
+        return float(np.average(predicted == classes[codes], weights=sample_weight))
 
 
 def draw_seed(random_state: Seed) -> int:
@@ -109,9 +106,11 @@ def chunks(count: int, width: int, cells: int = 1 << 18) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def by_chunks(f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 0) -> np.ndarray:
+def by_chunks(
+    f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 0, cells: int = 1 << 21
+) -> np.ndarray:
     """`f(x)` a few rows at a time, so that its workings, `width` numbers a row, stay small."""
-    parts = chunks(len(x), max(width, x[0].size), 1 << 21)
+    parts = chunks(len(x), max(width, x[0].size), cells)
     first = np.asarray(f(x[parts[0]]))
     if len(parts) == 1:
         return first

@@ -20,8 +20,9 @@ def in_batches(
     count, width = problem.x.shape
     rate = score_size * min(0.2 / width**0.5, 0.05)
     size = settings.batch_size or (1024 if count > 16384 else 256)
-    steps = steps_for(settings.epochs or 3, count, size)
-    steps = steps if settings.epochs else max(steps, min(1000, 100_000 // width), 100)
+    steps = steps_for(settings.epochs or 1, count, size)
+    if not settings.epochs:  # a first round of three passes, or fewer if they are long
+        steps = max(steps, min(3 * steps, 500), min(1000, 256_000 // size, 100_000 // width), 100)
 
     def adam_round(number: int, weights: np.ndarray, basis: np.ndarray | None) -> Any:
         opt = annealed(rate * 0.4**number, steps << number)
@@ -31,7 +32,7 @@ def in_batches(
         return _descend(problem, start, None, settings.opt, size, steps)
     if settings.epochs:
         return adam_round(0, start, problem.basis(problem.scores(start)))
-    return minimise(problem, start, adam_round, settings.tol, fewest=2)
+    return minimise(problem, start, adam_round, settings.tol, fewest=2, floor=0.01)
 
 
 def _descend(

@@ -18,7 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..randomness import generator
 from ..training.run import History
-from .base import chunks
+from .base import by_chunks, chunks
 
 _ROUNDS = 8
 _WIDEST = 4096  # beyond this many features, a basis costs more than it saves
@@ -84,10 +84,11 @@ class Problem:
         (count, width), ridge = self.x.shape, 1e-10
         if width > _WIDEST:
             return None
-        doubt = 1 - (softmax(scores.T.astype(float, order="C"), axis=0) ** 2).sum(axis=0) + 1e-14
-        x, most = self.x, int(max(2 * width, 2e9 / (width + 50) ** 2))
+        doubt = by_chunks(_doubt, scores, cells=1 << 16)
+        x, most = self.x, int(max(2 * width, min(2e9 / (width + 50) ** 2, 50_000)))
         if count > most:  # a sample may miss a rare feature, whose steps must stay modest
-            x, ridge = x[generator.choice(count, most, p=doubt / doubt.sum())], 1 / most
+            edges = doubt.cumsum()
+            x, ridge = x[edges.searchsorted(np.sort(generator.random(most)) * edges[-1])], 1 / most
             doubt = np.full(most, doubt.mean())
         curvature = np.zeros((width + 1, width + 1))
         for part in chunks(len(x), 1, 4096):
@@ -118,13 +119,17 @@ class Problem:
             losses.append(each.sum() / count + np.vdot(pull, weights) / 2)
             return losses[-1], (slope if basis is None else slope @ basis.T).ravel()
 
-        options = {"maxiter": 8 << number, "maxls": 100, "ftol": 0, "gtol": 1e-5}
-        move = optimize.minimize(
-            measure, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
-        ).x
+        move = np.zeros(start.size)
+        limits = {"maxiter": 8 << number, "maxls": 100, "ftol": 0, "gtol": 1e-4 * measure(move)[0]}
+        move = optimize.minimize(measure, move, jac=True, method="L-BFGS-B", options=limits).x
         best = np.minimum.accumulate(losses).tolist()  # a step that overshoots is not taken
         history = History(best, list(range(1, len(best) + 1)))
         return moved(start, basis, move.reshape(start.shape)), history
+
+
+def _doubt(scores: np.ndarray) -> np.ndarray:
+    """For each row, the chance that two draws from its softmax differ."""
+    return 1 - (softmax(scores.T.astype(float, order="C"), axis=0) ** 2).sum(axis=0) + 1e-14
 
 
 def _with_ones(x: np.ndarray) -> np.ndarray:
@@ -138,9 +143,9 @@ def moved(start: Any, basis: Any, move: Any) -> Any:
 
 
 def minimise(
-    problem: Problem, weights: np.ndarray, improve: Round, tol: float, fewest: int
+    problem: Problem, weights: np.ndarray, improve: Round, tol: float, fewest: int, floor: float
 ) -> tuple[np.ndarray, History]:
-    """Run `fewest` rounds or more, until one moves the loss by under `tol` of itself."""
+    """Run `fewest` rounds or more, until one moves the loss by under `tol` of itself or `floor`."""
     history, scores, value = History(), problem.scores(weights), np.inf
     for number in range(_ROUNDS):
         weights, more = improve(number, weights, problem.basis(scores))
@@ -148,7 +153,7 @@ def minimise(
         history.losses += more.losses
         scores = problem.scores(weights)
         before, value = value, problem.value(weights, scores)
-        if number + 1 >= fewest and abs(before - value) < tol * min(max(value, 0.01), 0.4):
+        if number + 1 >= fewest and abs(before - value) < tol * min(max(value, floor), 0.4):
             return weights, history
     warnings.warn(
         f"The loss was still moving, from {before:.4g} to {value:.4g}, when training ended. "

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
@@ -16,6 +17,7 @@ from ..training.loop import train
 from ..training.run import History
 from .base import by_chunks
 
+_ADAM = optax.scale_by_adam(b2=0.99)
 _ROWS_AHEAD = 1 << 20  # how many row numbers are shuffled at a time
 
 
@@ -49,14 +51,21 @@ def steps_for(epochs: float, count: int, batch_size: int) -> int:
     return math.ceil(epochs * max(count / batch_size, 1))
 
 
-def annealed(rate: float, steps: int, decay: float = 0.0) -> optax.GradientTransformation:
-    """AdamW whose rate climbs for a twentieth of the steps, then falls to zero along a cosine."""
+def annealed(rate: float, steps: int) -> optax.GradientTransformation:
+    """Adam whose rate climbs for a twentieth of the steps, then falls to zero along a cosine."""
 
-    def schedule(step: Any) -> Any:
-        done = (step + 0.5) / float(steps)  # a float, which reaches compiled code as data
-        return rate * jnp.minimum(20 * done, 1) * (1 + jnp.cos(np.pi * done)) / 2
+    def update(gradients: Any, state: Any, _: Any = None) -> Any:
+        return _anneal(gradients, state, float(rate), float(steps))  # floats compile as data
 
-    return optax.adamw(schedule, b2=0.99, weight_decay=decay)
+    return optax.GradientTransformation(_ADAM.init, update)
+
+
+@jax.jit  # so that it is traced once, and not at every fit
+def _anneal(gradients: Any, state: Any, rate: float, steps: float) -> Any:
+    done = (state.count + 0.5) / steps
+    size = rate * jnp.minimum(20 * done, 1) * (1 + jnp.cos(np.pi * done)) / 2
+    moves, state = _ADAM.update(gradients, state)
+    return jax.tree.map(lambda move: -size * move, moves), state
 
 
 def descend(

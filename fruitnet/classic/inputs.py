@@ -55,7 +55,7 @@ def read_samples(x: Any) -> np.ndarray:
         x = x.astype(np.float64)
     if not x.size:
         raise ValueError(f"X has shape {x.shape}, so its samples have no features.")
-    if x.dtype.kind == "f" and not max(-float(x.min()), float(x.max())) <= LARGEST:
+    if x.dtype.kind == "f" and not _is_in_range(x):
         table = x.reshape(len(x), -1)
         row, column = np.argwhere(~(abs(table) <= np.float64(LARGEST)))[0]
         value = table[row, column]
@@ -63,6 +63,12 @@ def read_samples(x: Any) -> np.ndarray:
         shown = "NaN" if np.isnan(value) else value
         raise ValueError(f"X has {shown} at row {row}, column {column}. {fix} or drop the row.")
     return x
+
+
+def _is_in_range(x: np.ndarray) -> bool:
+    if x.dtype == np.float32 and x.flags.c_contiguous and np.isfinite(np.vdot(x, x)):
+        return True  # one pass settles it
+    return max(-float(x.min()), float(x.max())) <= LARGEST
 
 
 def learn_features(model: Any, x: Any) -> np.ndarray:

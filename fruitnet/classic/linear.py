@@ -77,7 +77,8 @@ class Linear(Classifier):
         has_schedule = any(s is not None for s in (self.opt, self.epochs, self.batch_size))
         if not has_schedule and count * classes * (width + 75) <= _WHOLE_TABLE:
             with single_threaded_blas():
-                return minimise(problem, start, problem.whole_table_round, self.tol, fewest=3)
+                improve = problem.whole_table_round
+                return minimise(problem, start, improve, self.tol, fewest=3, floor=1e-9)
         from .batches import in_batches  # it starts JAX, which takes longer than a small fit
 
         return in_batches(problem, start, self, self._score_size)
@@ -86,11 +87,13 @@ class Linear(Classifier):
         """Learn anything else that needs the training samples."""
 
     def _scores(self, x: np.ndarray) -> np.ndarray:
-        return per_class(by_chunks(lambda rows: rows @ self.coef_.T + self.intercept_, x))
+        cells = x.size if x.dtype == float else 1 << 16  # other types are widened in the cache
+        products = by_chunks(lambda rows: rows @ self.coef_.T, x, cells=cells)
+        return per_class(products + self.intercept_)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Each class's score; with two classes, one number that is positive for the second."""
-        scores = self._checked_scores(X)
+        scores = self._checked(self._scores, X)
         return scores if len(self.coef_) > 1 else scores[:, 1]
 
 
@@ -133,7 +136,7 @@ class LogisticRegression(Linear):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
-        return softmax(self._checked_scores(X), axis=1)
+        return softmax(self._checked(self._scores, X), axis=1)
 
 
 @savable

@@ -37,8 +37,9 @@ class NeuralClassifier(Classifier):
         act: The activation after each hidden size.
         dropout: The share of each hidden size that is dropped in training.
         l2: Adds ½·l2·‖weights‖² to the mean loss. Biases are left out.
-        rate: The highest rate of the default optimiser, AdamW on a warm-up and a cosine.
-        epochs: Passes over the data. By default 20, or more if that is under 2,000 steps.
+        rate: The highest rate of the default optimiser, Adam on a warm-up and a cosine.
+        epochs: Passes over the data. By default 20, or more if that is under 2,000 steps; that
+            floor falls to 100 as hidden sizes meet 1,000 to 4,500 features.
         batch_size: Rows per step.
         opt: A rule or optax transformation in place of the default.
         standardise: Whether to centre and scale each column, or each image channel, first.
@@ -95,13 +96,18 @@ class NeuralClassifier(Classifier):
             return logitcrossentropy(scores, jax.nn.one_hot(y, classes)) + l2 / 2 * penalty
 
         steps = steps_for(self.epochs or 20, len(x), batch_size)
-        steps = steps if self.epochs else max(steps, 2000)
+        steps = steps if self.epochs else max(steps, self._fewest_steps())
         opt = annealed(self.rate, steps) if self.opt is None else self.opt
         with seeded(draw_seed(self.random_state)):
             network = self._network()
             self.history_ = descend(loss, network, (self._inputs(x), codes), opt, batch_size, steps)
         self.model_ = self._with_scale(network) if self.standardise else network
         return self
+
+    def _fewest_steps(self) -> int:
+        """A dense layer on thousands of features learns a small table in a few, costly steps."""
+        width = 1 if isinstance(self.layers, Layer) else self.n_features_in_
+        return int(np.clip(2000 * (1000 / width) ** 2, 100, 2000))
 
     def _scaling(self, x: np.ndarray) -> tuple[Any, Any]:
         """The centre and spread of each column, or of each channel of images."""
@@ -139,7 +145,7 @@ class NeuralClassifier(Classifier):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
-        return special.softmax(self._checked_scores(X).astype(float), axis=1)
+        return special.softmax(self._checked(self._scores, X).astype(float), axis=1)
 
 
 def _loadable_state(classifier: NeuralClassifier) -> dict[str, Any]:

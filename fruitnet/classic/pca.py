@@ -4,7 +4,6 @@ import numbers
 from typing import Any, Self
 
 import numpy as np
-from scipy import linalg
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -95,11 +94,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         shift = shift_for(self.mean_, self.explained_variance_.sum(), working_type(x))
         matrix = self.components_.T * self._gains()
         rest = ((shift - self.mean_) @ matrix).astype(shift.dtype)
-        matrix, gemm = (
-            np.asfortranarray(matrix, shift.dtype),
-            linalg.get_blas_funcs("gemm", [shift]),
-        )
-        return by_chunks(lambda rows: gemm(1, matrix, less(rows, shift).T, trans_a=1).T + rest, x)
+        matrix = matrix.astype(shift.dtype)
+        return by_chunks(lambda rows: less(rows, shift) @ matrix + rest, x)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The samples, as flat rows, that `transform` would take to `X`."""

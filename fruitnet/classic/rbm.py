@@ -1,5 +1,6 @@
 """The restricted Boltzmann machine, with binary units on both sides."""
 
+from functools import partial
 from typing import Any, Self
 
 import jax
@@ -45,6 +46,14 @@ class Machine(Layer):
             return _coins(second, p), p
 
         return step(0, (v, v)) if steps == 1 else jax.lax.fori_loop(0, steps, step, (v, v))
+
+
+@partial(jax.jit, static_argnums=3)  # so that it is traced once, and not at every fit
+def _contrast(machine: Machine, v: Any, key: jax.Array, steps: int) -> tuple[Any, Any]:
+    """The free energy of a batch less that of the machine's own draws, and those draws."""
+    v, fixed = v.astype(jnp.float32), jax.lax.stop_gradient(machine)
+    drawn = fixed.gibbs(v if fixed.chains is None else fixed.chains, key, steps)[0]
+    return machine.free_energy(v) - machine.free_energy(drawn), drawn
 
 
 def _coins(key: jax.Array, p: Any) -> Any:
@@ -115,12 +124,10 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         k, batch_size = int(self.k), self.batch_size or 64
 
         def loss(machine: Machine, v: Any) -> Any:
-            v = v.astype(jnp.float32)
-            start = v if machine.chains is None else machine.chains
-            drawn = jax.lax.stop_gradient(machine.gibbs(start, random_key(), k)[0])
+            contrast, drawn = _contrast(machine, v, random_key(), k)
             if machine.chains is not None:
                 machine.chains = drawn
-            return machine.free_energy(v) - machine.free_energy(drawn)
+            return contrast
 
         steps = steps_for(self.epochs or 10, len(x), batch_size)
         steps = steps if self.epochs else max(steps, 1000)

@@ -1,8 +1,12 @@
-"""Keeping BLAS's threads out of the way."""
+"""Keeping BLAS's threads out of the way.
+
+They spin for a while after each product, and so slow down whatever runs next: our own threads,
+or those of the second BLAS that NumPy and SciPy each bring.
+"""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from threadpoolctl import ThreadpoolController
 
@@ -11,9 +15,9 @@ _BLAS, _BLAS_OWNER = ThreadpoolController().select(user_api="blas"), threading.L
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Stop BLAS's threads from spinning beside ours, which costs a search a quarter of its speed.
+    """Hold BLAS to one thread.
 
-    The setting is process-wide, so of several searches at once only one changes and restores it.
+    The setting is process-wide, so of several threads at once only one changes and restores it.
     """
     if not _BLAS_OWNER.acquire(blocking=False):
         yield
@@ -23,3 +27,8 @@ def single_threaded_blas() -> Iterator[None]:
             yield
     finally:
         _BLAS_OWNER.release()
+
+
+def threads_for(rows: int) -> AbstractContextManager[None]:
+    """Small square matrices gain little from threads, and on a busy machine lose fifty-fold."""
+    return single_threaded_blas() if rows < 1500 else nullcontext()

@@ -1,22 +1,22 @@
 """The Gaussian process classifier."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 import psutil
-from scipy.special import ndtri, softmax
-from scipy.stats import qmc
+from scipy.special import softmax
 
 from ...storage.registry import savable
 from ..base import Classifier, Seed, by_chunks, draw_seed
 from ..inputs import check_choice, check_count, check_number
 from ..scaling import centre_and_spread
-from ..threads import single_threaded_blas
+from ..threads import threads_for
 from .cholesky import Factors
 from .conjugate import Products
 from .kernels import BY_DISTANCE, KERNELS, Kernel
 from .laplace import find_mode
+from .sampling import mean_softmax
 
 SOLVERS = ("auto", "cholesky", "cg")
 _FACTOR_BYTES = 1 << 30  # what Cholesky factors may take, unless they are asked for by name
@@ -53,7 +53,7 @@ class GPClassifier(Classifier):
         "classes_", "centre_", "length_scale_", "kernel_", "points_", "weights_", "latent_",
         "seed_", "solver_", "n_iter_", "log_marginal_likelihood_",
     )  # fmt: skip
-    _factors: Factors | None  # large, so they are not saved but made again
+    _factors: Any  # large, so they are not saved but made again
 
     def __init__(
         self,
@@ -95,7 +95,7 @@ class GPClassifier(Classifier):
         _check_memory(len(x), classes + 4 if exact else 1)
         self.solver_, self.points_ = "cholesky" if exact else "cg", x.copy()
         self._learn_kernel(x)
-        with _threads_for(len(x)):
+        with threads_for(len(x)):
             self._approximate(x, codes, rng)
         return self
 
@@ -148,41 +148,45 @@ class GPClassifier(Classifier):
         return (x - self.centre_) / self.length_scale_
 
     def _scores(self, x: np.ndarray) -> np.ndarray:
-        with _threads_for(len(self.points_)):
-            return self._probabilities(x)
+        return self._from_posterior(x, lambda new, cross: cross @ self.weights_)
+
+    def _from_posterior(self, x: np.ndarray, f: Callable[..., Any], width: int = 0) -> np.ndarray:
+        """`f` of some scaled rows at a time, and their covariance with the training points."""
+        kernel, points = Kernel(**self.kernel_), self._scaled(self.points_)
+
+        def answer(rows: np.ndarray) -> np.ndarray:
+            new = self._scaled(rows)
+            return f(new, kernel(new, points))
+
+        with threads_for(len(points)):
+            return by_chunks(answer, x, max(len(points), width))
 
     def _probabilities(self, x: np.ndarray) -> np.ndarray:
-        check_count("n_samples", self.n_samples)
-        kernel, points, classes = Kernel(**self.kernel_), self._scaled(self.points_), self.classes_
-        p, rows = softmax(self.latent_.T, axis=0), np.arange(len(points))
+        kernel, classes = Kernel(**self.kernel_), len(self.classes_)
+        p = softmax(self.latent_.T, axis=0)
+        rows: Any = slice(None)
         if self.solver_ == "cg":  # the rows in most doubt say most about the variance
-            rows = np.sort(np.argsort((p**2).sum(axis=0))[: _most_factorised(len(classes))])
-        factors = getattr(self, "_factors", None) or Factors(
-            kernel(points[rows], points[rows]), p[:, rows]
-        )
-        self._factors = factors
-        # All rows share their draws, so a row's answer does not depend on the rest of its batch.
-        # A Halton sequence spreads them more evenly than chance would.
-        noise = ndtri(qmc.Halton(len(classes), rng=self.seed_).random(self.n_samples).T)
+            rows = np.sort(np.argsort((p**2).sum(axis=0))[: _most_factorised(classes)])
+        if getattr(self, "_factors", None) is None:
+            points = self._scaled(self.points_[rows])
+            with threads_for(len(points)):
+                self._factors = Factors(kernel(points, points), p[:, rows])
 
-        def probabilities(x: np.ndarray) -> np.ndarray:
-            new = self._scaled(x)
-            cross = kernel(new, points)
-            prior = kernel.diagonal(new)[:, None, None] * np.eye(len(classes))
-            values, vectors = np.linalg.eigh(prior - factors.explained(cross[:, rows]))
-            root = vectors * np.sqrt(values.clip(0))[:, None] @ vectors.mT
-            return softmax((cross @ self.weights_)[..., None] + root @ noise, axis=1).mean(axis=2)
+        def probabilities(new: np.ndarray, cross: np.ndarray) -> np.ndarray:
+            prior = kernel.diagonal(new)[:, None, None] * np.eye(classes)
+            covariances = prior - self._factors.explained(cross[:, rows])
+            return mean_softmax(cross @ self.weights_, covariances, self.n_samples, self.seed_)
 
-        return by_chunks(probabilities, x, max(len(points), len(classes) * self.n_samples // 4))
+        return self._from_posterior(x, probabilities, classes**2)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability, averaged over `n_samples` draws of the scores."""
-        return self._checked_scores(X)
+        """Each class's probability, averaged over `n_samples` draws of the scores.
 
-
-def _threads_for(count: int) -> AbstractContextManager[None]:
-    """Small products gain little from threads, and on a busy machine lose fifty-fold by them."""
-    return single_threaded_blas() if count < 1500 else nullcontext()
+        `predict` gives the class of highest mean score. Any that the draws put ahead of it are
+        levelled with it, so `argmax` agrees with `predict`.
+        """
+        check_count("n_samples", self.n_samples)
+        return self._checked(self._probabilities, X)
 
 
 def _most_factorised(classes: int) -> int:

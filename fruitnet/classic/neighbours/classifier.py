@@ -5,19 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from ...storage.registry import savable
-from ..base import share_correct
-from ..inputs import check_choice, encode_labels, learn_features, match_features
+from ..base import Classifier
+from ..inputs import check_choice, encode_labels
 from .distances import METRICS
 from .index import Index, Neighbours, as_points, check_k
 from .voting import WEIGHTS, vote
 
 
 @savable
-class KNNClassifier(ClassifierMixin, BaseEstimator):
+class KNNClassifier(Classifier):
     """Labels a sample by a vote among the k training samples nearest to it.
 
     The neighbours are exactly those that float64 subtraction gives. Equal distances go to the
@@ -34,7 +32,7 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
     ['b', 'a']
     """
 
-    sample_shape_: tuple[int, ...]
+    learnt = ("classes_", "_points", "_codes", "_index")
 
     def __init__(
         self, k: int = 5, metric: str = "l2", weights: str = "uniform", algorithm: str = "auto"
@@ -46,9 +44,8 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep a copy of the samples, a table or a stack of images, and their labels."""
-        self.__dict__.pop("_index", None)  # a failed fit leaves no half-changed model
+        self._points = as_points(self._begin(X))
         check_choice("weights", self.weights, WEIGHTS)
-        self._points = as_points(learn_features(self, X))
         self.classes_, self._codes = encode_labels(y, len(self._points))
         check_k(self.k, len(self._points))
         self._index = Index(self._points, self.metric, self.algorithm)
@@ -83,26 +80,19 @@ class KNNClassifier(ClassifierMixin, BaseEstimator):
             np.put_along_axis(result[part], labels, shares, axis=1)
         return result
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The fraction of samples labelled correctly."""
-        return share_correct(self.predict(X), y, sample_weight)
-
     def _queries(self, x: Any) -> np.ndarray:
         """Check samples to classify, and catch up with any `set_params` since the fit."""
-        check_is_fitted(self)
+        queries = self._read(x)
         check_choice("weights", self.weights, WEIGHTS)
         if (METRICS[self._index.metric], self._index.algorithm) != (self.metric, self.algorithm):
             self._index = Index(self._points, self.metric, self.algorithm)
-        return match_features(self, x)
+        return queries
 
     def _votes(self, queries: np.ndarray) -> Iterator[tuple[slice, Any, Any, Any]]:
         """For each chunk of queries: its place, its neighbours' classes, and `vote`'s results."""
         for part, found in self._index.chunks(queries, self.k):
             labels = self._codes[found.rows]
             yield part, labels, *vote(found.distances, labels, self.weights)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_index")
 
     def __getstate__(self) -> dict[str, Any]:
         """The settings and the training data. The index is rebuilt, so no file can corrupt it."""

@@ -131,6 +131,12 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def lane_of(typing: Any, lanes: Lanes, place: Any) -> Any:
+    """The number in one lane."""
+    return lanes.dtype(lanes, place), lambda _, builder, __, args: builder.extract_element(*args)
+
+
+@intrinsic
 def unpack(typing: Any, lanes: Lanes) -> Any:
     """The lanes as a tuple of numbers."""
 

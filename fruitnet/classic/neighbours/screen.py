@@ -9,7 +9,16 @@ from ..base import chunks
 from .distances import L1, LINF, distance
 from .heap import Found, offer, sort_heaps
 from .kernels import in_parallel, inline, kernel, shares
-from .lanes import PANEL, larger, load_panel, lowest_bit, multiply_add, not_above, panel_zeros
+from .lanes import (
+    PANEL,
+    lane_of,
+    larger,
+    load_panel,
+    lowest_bit,
+    multiply_add,
+    not_above,
+    panel_zeros,
+)
 from .sketch import Sketch, limit
 
 SLAB = 2**24  # features in the points that one task scans, so that Ctrl-C never waits long
@@ -33,19 +42,21 @@ class Screen:
             return Screen(self.points, self.metric).search(queries, k)
         found = Found.nothing(len(queries), k)
         parts = shares(len(queries), self._slabs[0].stop * self._row_work)
-        tasks = in_parallel(lambda part: self._task(queries[part], found.of(part)), parts)
+        sketched: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+        def scan(slab: slice, panels: np.ndarray, part: slice) -> None:
+            asked, heaps = queries[part], found.of(part)
+            if not slab.start:
+                blank = np.zeros((len(asked), 0), np.float32), np.zeros((len(asked), 4))
+                sketched[part.start] = sketch.of_queries(asked) if sketch else blank
+            task = asked, *sketched[part.start], np.empty(len(asked), np.float32), heaps
+            _scan(self.metric, self.points[: slab.stop], slab.start, panels, *task)
+            if slab.stop == len(self.points):
+                sort_heaps(heaps)
+
         for slab in self._slabs:
-            in_parallel(partial(self._scan_slab, slab, self._panels(slab)), tasks)
-        in_parallel(lambda part: sort_heaps(found.of(part)), parts)
+            in_parallel(partial(scan, slab, self._panels(slab)), parts)
         return found
-
-    def _task(self, queries: np.ndarray, found: Found) -> tuple[Any, ...]:
-        blank = np.zeros((len(queries), 0), np.float32), np.zeros((len(queries), 4))
-        sketches, margins = self.sketch.of_queries(queries) if self.sketch else blank
-        return queries, sketches, margins, np.empty(len(queries), np.float32), found
-
-    def _scan_slab(self, slab: slice, panels: np.ndarray, task: tuple[Any, ...]) -> None:
-        _scan(self.metric, self.points[: slab.stop], slab.start, panels, *task)
 
     def _panels(self, slab: slice) -> np.ndarray:
         """A slab's sketches, as (panels, width, PANEL): one point in each lane."""
@@ -93,6 +104,16 @@ def _score(metric: int, panel: Any, sketches: Any, limits: Any, first: int) -> A
     return (s0, s1, s2, s3), passing | not_above(s2, limits[q2]) | not_above(s3, limits[q3])
 
 
+@inline
+def _likeliest(scores: Any, waiting: Any) -> Any:
+    """The waiting lane of lowest score. Measuring it first often rules out the others."""
+    while True:
+        lane = lowest_bit(waiting)
+        waiting &= (waiting - 1) & not_above(scores, lane_of(scores, lane))
+        if not waiting:
+            return lane
+
+
 @kernel
 def _scan(
     metric: int,
@@ -107,23 +128,25 @@ def _scan(
 ) -> None:
     """Offer `points[start:]` to each query's heap, tightening its limit as the heap improves."""
     distances, rows, counts = found
+    is_costly = points.shape[1] > 100 and panels.shape[1] > 0  # long rows, which have scores
     for q in range(len(queries)):
         limits[q] = limit(metric, margins[q], distances[q, 0])
     for turn in range(len(panels)):
         # A large prime stride shuffles the panels: in sorted data each would beat the one before.
         p = turn * 2_654_435_761 % len(panels)
+        left = len(points) - start - p * PANEL
+        filled = (1 << left) - 1 if left < PANEL else -1
         for first in range(0, len(queries), 4):
             scores, any_pass = _score(metric, panels[p], sketches, limits, first)
             if not any_pass:
                 continue
             for q in range(first, min(first + 4, len(queries))):
                 own = scores[q - first]
-                waiting = not_above(own, limits[q])  # a bit for each point of the panel
+                waiting = not_above(own, limits[q]) & filled  # a bit for each point of the panel
                 while waiting:
-                    row = start + p * PANEL + lowest_bit(waiting)
-                    if row >= len(points):
-                        break
+                    lane = _likeliest(own, waiting) if is_costly else lowest_bit(waiting)
+                    row = start + p * PANEL + lane
                     offer(distances[q], rows[q], distance(metric, points[row], queries[q]), row)
                     counts[q] += 1
                     limits[q] = limit(metric, margins[q], distances[q, 0])
-                    waiting &= (waiting - 1) & not_above(own, limits[q])
+                    waiting &= ~(1 << lane) & not_above(own, limits[q])
