@@ -50,6 +50,7 @@ SAVED = {
     "percentages": CLEAN.replace("0.75", "75%").replace("-0.25", "\u221225 %"),
     "padded header": CLEAN.replace("red,weight,fruit", " RED , Weight,Fruit "),
     "title": "Harvest, 2024\n\n" + CLEAN,
+    "mixed line ends": "Harvest, 2024\n\n\r" + CLEAN,
     "padded title": "Harvest;;\n;;\n" + SEMICOLONS,
     "export details": "Exported by,Ann\nSite,North\n\n" + CLEAN,
     "separator line": "sep=;\n" + SEMICOLONS,

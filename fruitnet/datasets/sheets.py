@@ -58,8 +58,9 @@ def _read_text(path: Path, verbatim: Chooser) -> tuple[pd.DataFrame, Layout]:
             _check_size(width := max(map(len, sample)), MOST_COLUMNS, "columns")
             height = _count_lines(path, "\r" if file.newlines == "\r" else "\n")
             _check_size(width * height, MOST_CELLS, "cells")
-            # Given a path, pandas uses every core. But the rows it skips must be plainly written.
-            is_plain = file.newlines != "\r" and ' "' not in "".join(lines[: layout.header_row])
+            # Given a path, pandas uses every core. But it can be trusted to skip only a plain row.
+            is_plain = layout.header_row == 1 and file.newlines in ("\n", "\r\n")
+            is_plain &= ' "' not in lines[0] and lines[0].count('"') % 2 == 0
             source = path.absolute() if is_plain else _below_header(file, layout)
             try:
                 cells = _parse(source, layout, width, verbatim(layout.names))
@@ -102,7 +103,7 @@ def _parse(source: Path | TextIO, layout: Layout, width: int, verbatim: list[int
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are parsed later
         return pd.read_csv(
             source,
-            skiprows=layout.header_row if isinstance(source, Path) else 0,
+            skiprows=int(isinstance(source, Path)),
             compression=None,
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.decimal or ("," if layout.separator == ";" else "."),
