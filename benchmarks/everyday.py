@@ -92,18 +92,23 @@ def large_pandas_float64():
     return epochs(job, 256, 1, (pd.DataFrame(job.x, dtype=float), job.y))
 
 
-def own_layer():
-    class Gated(fn.Layer):
-        def __init__(self):
-            self.value, self.gate, self.out = fn.randn(20, 32), fn.randn(20, 32), fn.Dense(32, 5)
+class Gated(fn.Layer):
+    def __init__(self):
+        self.value, self.gate, self.out = fn.randn(20, 32), fn.randn(20, 32), fn.Dense(32, 5)
 
-        def __call__(self, x):
-            return self.out(x @ self.value * fn.σ(x @ self.gate))
+    def __call__(self, x):
+        return self.out(x @ self.value * fn.σ(x @ self.gate))
 
-    job = Job(20_000, 20, 64, 5)
-    job.model, job.opt = Gated(), fn.Adam()
+
+def _gated(job):
+    job.model = Gated()
+    job.opt = fn.setup(fn.Adam(), job.model)
     job.net = nn.Sequential(nn.Linear(20, 64), nn.GLU(), nn.Linear(32, 5))
-    ours, peers = epochs(job, 32, 1)
+    return job
+
+
+def own_layer():
+    ours, peers = epochs(_gated(Job(20_000, 20, 64, 5)), 32, 1)
     return ours, {"PyTorch": peers["PyTorch"]}
 
 
@@ -144,6 +149,10 @@ def hand_written_loop_small():
 
 def hand_written_loop_mnist():
     return _by_steps(Job(256, 784, 256, 10), _hand_written)
+
+
+def hand_written_loop_own_layer():
+    return _by_steps(_gated(Job(32, 20, 64, 5)), _hand_written)
 
 
 def generator_data():
@@ -260,8 +269,8 @@ def fresh_process():
 CASES = [
     tiny_table, tiny_table_with_early_stopping, odd_widths, large_pandas_float64, own_layer,
     ragged_batches, short_calls, rate_sweep, hand_written_loop_small, hand_written_loop_mnist,
-    generator_data, predict_one_sample, predict_large_batch, plot_boundaries, save_and_load,
-    import_and_build, fresh_process,
+    hand_written_loop_own_layer, generator_data, predict_one_sample, predict_large_batch,
+    plot_boundaries, save_and_load, import_and_build, fresh_process,
 ]  # fmt: skip
 
 

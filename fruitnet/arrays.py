@@ -10,8 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
 
+from .sketches import Symbol
+
 # Lists, numbers, and NumPy, JAX or pandas values are all accepted wherever this name appears.
 ArrayLike = Any
+Placeholder = Tracer | Symbol  # an array whose value may not exist yet
 
 
 def numeric(x: ArrayLike) -> np.ndarray:
@@ -52,10 +55,10 @@ def asarray(x: ArrayLike) -> Any:
     if not isinstance(x, np.ndarray):
         if isinstance(x, jax.Array):
             return x
-        if isinstance(x, list | tuple) and any(isinstance(v, Tracer) for v in jax.tree.leaves(x)):
+        if isinstance(x, list | tuple) and has_placeholder(x):
             return jnp.asarray(x)
     array = numeric(x)
-    if array.size < 100_000:
+    if array.size < 10_000:
         return array.astype(device_type(array))
     copy = aligned(array.shape, device_type(array))
     copy[...] = array
@@ -77,7 +80,14 @@ def firm(x: ArrayLike) -> jax.Array:
 
 def known(x: Any) -> Any:
     """The value of `x`, or None while it is only a placeholder in code being compiled."""
+    if isinstance(x, Symbol):
+        return None
     return x.to_concrete_value() if isinstance(x, Tracer) else x
+
+
+def has_placeholder(tree: Any) -> bool:
+    """Whether a value, or anything in nested containers, is a placeholder."""
+    return any(isinstance(leaf, Placeholder) for leaf in jax.tree.leaves(tree))
 
 
 def require(ok: Any, result: Any, complaint: Callable[[], str]) -> Any:

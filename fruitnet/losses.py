@@ -11,13 +11,13 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from .arrays import ArrayLike, asarray, known, origin, real, require
 from .nonlinearities import logsigmoid, logsoftmax, relu
+from .sketches import kernel
 
 __all__ = [
     "binary_focal_loss", "binarycrossentropy", "crossentropy", "dice_coeff_loss", "focal_loss",
@@ -42,7 +42,7 @@ def _loss(formula: F) -> F:
     def plain(p: Array, y: Array, **options: Any) -> Array:
         return formula(jnp.asarray(p), jnp.asarray(real(y)), **options)
 
-    compiled = jax.jit(plain, static_argnames="axis")
+    compiled = kernel(plain, static_argnames="axis")
 
     @wraps(formula)
     def loss(p: ArrayLike, y: ArrayLike, **options: Any) -> Array:

@@ -10,6 +10,7 @@ from jax.experimental import io_callback
 from jax.extend.core import get_opaque_trace_state
 
 from .randomness import draw_seeds
+from .sketches import kernel
 
 __all__ = ["istraining", "random_key"]
 
@@ -77,7 +78,7 @@ def _is_compiling() -> bool:
     return isinstance(jnp.add(0, 0), Tracer)
 
 
-@jax.jit
+@kernel
 def _key(seed: jax.Array, number: int) -> jax.Array:
     # Threefry scrambles its key thoroughly, so neighbouring keys give unrelated streams.
     return jax.random.wrap_key_data(seed + jnp.uint32(number), impl="threefry2x32")

@@ -13,6 +13,7 @@ from jax import Array
 
 from .arrays import ArrayLike, note_origin, real
 from .modes import random_key
+from .sketches import kernel
 
 __all__ = [
     "celu", "elu", "gelu", "gelu_erf", "gelu_sigmoid", "gelu_tanh", "hardsigmoid", "hardswish",
@@ -25,10 +26,24 @@ __all__ = [
 F = TypeVar("F", bound=Callable[..., Array])
 Axis = int | tuple[int, ...] | None
 
+NARROW = 32  # so few features leave a processor's vector lanes empty, and samples fill them better
+
+
+def _samples_last(formula: Callable[..., Array]) -> Callable[..., Array]:
+    """Compile a formula. Like `Dense`, it transposes a narrow batch, and XLA cancels the pairs."""
+
+    @wraps(formula)
+    def run(x: Array, *args: Any, **kwargs: Any) -> Array:
+        if x.ndim != 2 or x.shape[1] > NARROW or any(map(jnp.ndim, (*args, *kwargs.values()))):
+            return formula(x, *args, **kwargs)
+        return formula(x.T, *args, **kwargs).T
+
+    return kernel(run)
+
 
 def _elementwise(formula: F) -> F:
     """Compile a formula, and let it take lists, integers and pandas values."""
-    compiled = jax.jit(formula)
+    compiled = _samples_last(formula)
 
     @wraps(formula)
     def activation(x: ArrayLike, *args: float, **kwargs: float) -> Array:
@@ -48,7 +63,10 @@ def sigmoid(x: ArrayLike) -> Array:
     >>> float(fn.σ(0))
     0.5
     """
-    return note_origin(jax.nn.sigmoid(real(x)), "sigmoid")
+    return note_origin(_sigmoid(real(x)), "sigmoid")
+
+
+_sigmoid = _samples_last(jax.lax.logistic)
 
 
 @_elementwise
@@ -225,7 +243,7 @@ def _scores(x: ArrayLike) -> Array:
     return x
 
 
-@partial(jax.jit, static_argnums=(1, 2))
+@partial(kernel, static_argnums=(1, 2))
 def _normalise(x: Array, axis: Axis, log: bool) -> Array:
     if x.ndim == 2 and axis in (-1, 1):
         return _normalise(x.T, 0, log).T  # samples last, so that they fill the vector lanes

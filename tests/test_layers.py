@@ -261,6 +261,16 @@ def test_convolution_against_its_definition(seed):
     close(fn.Conv(w, b, **options)(x), correlate(x, np.flip(w, range(rank)), **options) + b, 1e-4)
 
 
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("bias", [np.arange(40.0), False])
+def test_convolution_of_one_channel_into_many(rank, bias):
+    rng = np.random.default_rng(rank)
+    x, w = rng.normal(size=(2, *[9] * rank, 1)), rng.normal(size=(*(2, 3, 2)[:rank], 1, 40))
+    stride, dilation = rng.integers(1, 3, (2, rank))
+    options = {"stride": stride, "pad": rng.integers(0, 3, 2 * rank), "dilation": dilation}
+    close(fn.CrossCor(w, bias, **options)(x), correlate(x, w, **options, groups=1) + bias, 1e-4)
+
+
 def test_same_padding_puts_the_larger_half_first():
     x, w = np.arange(1.0, 6).reshape(1, 5, 1), [[[1]], [[2]]]
     assert fn.Conv(w, pad=fn.SamePad())(x).ravel().tolist() == [1, 4, 7, 10, 13]

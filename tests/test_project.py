@@ -11,9 +11,9 @@ from support import ROOT
 
 ORDER = [
     "lazy", "resources", "sketches", "arrays", "randomness", "modes", "nonlinearities", "losses",
-    "initialisers",
-    "labels", "batching", "splitting", "layers", "optimisers", "training", "storage", "datasets",
-    "plots", "vision", "classic", "pipeline", "recipes", "course", "cli", "__main__",
+    "initialisers", "labels", "batching", "splitting", "layers", "optimisers", "training",
+    "storage", "datasets", "plots", "vision", "classic", "pipeline", "recipes", "course", "cli",
+    "__main__",
 ]  # fmt: skip
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -8,10 +8,9 @@ from typing import Any, TypeVar, cast
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.core import Tracer
 
 from .. import nonlinearities
-from ..arrays import ArrayLike, asarray, firm, note_origin, origin, real
+from ..arrays import ArrayLike, Placeholder, asarray, firm, note_origin, origin, real
 from ..initialisers import zeros
 from ..modes import istraining
 from ..nonlinearities import logsoftmax, rrelu, softmax
@@ -111,7 +110,7 @@ def compiled(call: F) -> F:
 
     @wraps(call)
     def __call__(self: Any, *inputs: Any) -> Any:
-        if len(inputs) != 1 or isinstance(inputs[0], Tracer | tuple | dict) or istraining():
+        if len(inputs) != 1 or isinstance(inputs[0], Placeholder | tuple | dict) or istraining():
             return call(self, *inputs)
         edits, run, arrays, last = getattr(self, "_compiled", (-1, None, [], []))
         if edits != Node.edits[0]:
@@ -133,7 +132,7 @@ def _is_fixed(part: Any) -> bool:
         known = LAYERS.get(type(part).__name__) is type(part)
         return known and not getattr(part, "active", None) and not hasattr(part, "checks_values")
     if is_array(part):
-        return not isinstance(part, np.ndarray | Tracer)
+        return not isinstance(part, np.ndarray | Placeholder)
     if callable(part):
         return part is not rrelu and any(part is f for f in FUNCTIONS.values())
     return isinstance(part, tuple) or children(part) is None

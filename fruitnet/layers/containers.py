@@ -1,5 +1,6 @@
 """Layers made of other layers. Any function counts as a layer."""
 
+import math
 import operator
 from collections.abc import Iterator
 from functools import reduce
@@ -10,6 +11,7 @@ import numpy as np
 from jax import Array
 
 from ..arrays import ArrayLike, asarray
+from ..sketches import kernel
 from .base import Layer, walk_to_layers
 from .builtin import Function, activate, builtin, compiled
 
@@ -80,6 +82,8 @@ class _Container(Layer):
 
 def _arrays(x: Any) -> Any:
     """Lists and tables of numbers as arrays, so that any layer can do arithmetic on them."""
+    if isinstance(x, Array):
+        return x
     if isinstance(x, tuple):
         return tuple(map(_arrays, x))
     try:
@@ -212,5 +216,7 @@ def flatten(x: ArrayLike) -> Array:
     >>> fn.flatten(np.zeros((5, 28, 28, 1))).shape
     (5, 784)
     """
-    x = asarray(x)
-    return jnp.reshape(x, (len(x), int(np.prod(x.shape[1:]))))
+    return _flatten(asarray(x))
+
+
+_flatten = kernel(lambda x: x.reshape(len(x), math.prod(x.shape[1:])))

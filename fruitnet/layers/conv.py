@@ -9,7 +9,8 @@ from jax import Array
 
 from ..arrays import ArrayLike, asarray
 from ..initialisers import Initialiser, glorot_uniform
-from ..nonlinearities import identity
+from ..nonlinearities import NARROW, identity
+from ..sketches import kernel
 from .builtin import Function, Weighted, activate, builtin, make_bias, parameter, read_arguments
 from .printing import signature
 from .windows import Sizes, check_fits, padded, padding, pairs, per_axis, spans, taps
@@ -44,22 +45,22 @@ class Conv(Weighted):
         given, act, bias = read_arguments(args, act, bias)
         (groups,) = per_axis("groups", groups, 1)
         if isinstance(given, tuple) and list(map(type, given)) == [tuple, int, int]:
-            kernel, n_in, n_out = given
+            window, n_in, n_out = given
             if n_in % groups:
                 raise ValueError(f"{n_in} input channels do not divide into {groups} groups.")
-            given = parameter(init(*kernel, n_in // groups, n_out))
+            given = parameter(init(*window, n_in // groups, n_out))
         if isinstance(given, tuple) or given.ndim < 3:
             raise ValueError(
                 f"Write {type(self).__name__}((3, 3), n_in, n_out, act), with the kernel size as a "
                 "tuple, or pass a weight of shape (*kernel, n_in, n_out)."
             )
-        *kernel, _, n_out = given.shape
+        *window, _, n_out = given.shape
         if n_out % groups:
             raise ValueError(f"{n_out} output channels do not divide into {groups} groups.")
         self.weight, self.bias, self.act = given, make_bias(bias, (n_out,)), act
-        self.stride = per_axis("stride", stride, len(kernel))
-        self.dilation = per_axis("dilation", dilation, len(kernel))
-        self.pad = padding(pad, spans(tuple(kernel), self.dilation))
+        self.stride = per_axis("stride", stride, len(window))
+        self.dilation = per_axis("dilation", dilation, len(window))
+        self.pad = padding(pad, spans(tuple(window), self.dilation))
         self.groups, self.bfloat16 = groups, False
 
     def __call__(self, x: ArrayLike) -> Array:
@@ -69,10 +70,10 @@ class Conv(Weighted):
         return activate(self.act, _convolve(x, self.weight, self.bias, *settings))
 
     def summary(self) -> str:
-        *kernel, n_in, n_out = self.weight.shape
+        *window, n_in, n_out = self.weight.shape
         return signature(
             self,
-            tuple(kernel),
+            tuple(window),
             f"{n_in * self.groups} => {n_out}",
             pad=(self.pad, 0),
             stride=(self.stride, 1),
@@ -93,7 +94,7 @@ class CrossCor(Conv):
     flips = False
 
 
-@partial(jax.jit, static_argnums=range(3, 9))
+@partial(kernel, static_argnums=range(3, 9))
 def _convolve(
     x: Array,
     weight: Array,
@@ -111,8 +112,11 @@ def _convolve(
         weight = jnp.flip(weight, tuple(range(rank)))
     if bfloat16:
         x, weight = (jax.lax.reduce_precision(a, 8, 7) for a in (x, weight))
-    if groups == 1 and _is_narrow(x.shape[-2] + sum(pad[-2:]), *weight.shape[-3:]):
+    plain = groups == 1 and jax.default_backend() == "cpu"
+    if plain and _is_narrow(x.shape[-2] + sum(pad[-2:]), *weight.shape[-3:]):
         y = _banded(padded(x, pad, 0), weight, stride, dilation)
+    elif plain and x.shape[-1] == 1 and weight[..., 0].size <= NARROW:
+        return _patches(padded(x, pad, 0), weight, bias, stride, dilation)
     else:
         image = (0, rank + 1, *range(1, rank + 1))
         axes = jax.lax.ConvDimensionNumbers(image, (rank + 1, rank, *range(rank)), image)
@@ -125,7 +129,7 @@ def _convolve(
 
 def _is_narrow(width: int, size: int, n_in: int, n_out: int) -> bool:
     """Whether there are too few channels to fill a CPU's vector lanes, and few zeros in a band."""
-    return width * max(n_in, n_out) <= 256 and width <= 8 * size and jax.default_backend() == "cpu"
+    return width * max(n_in, n_out) <= 256 and width <= 8 * size
 
 
 def _banded(x: Array, weight: Array, stride: Sizes, dilation: Sizes) -> Array:
@@ -140,3 +144,15 @@ def _banded(x: Array, weight: Array, stride: Sizes, dilation: Sizes) -> Array:
         )
     y = jax.lax.collapse(rows, 0, -1) @ band.reshape(rows.shape[-1], -1)
     return y.reshape(*rows.shape[:-1], *band.shape[-2:])
+
+
+def _patches(x: Array, weight: Array, bias: Array | None, stride: Sizes, dilation: Sizes) -> Array:
+    """The same for one channel: a shifted copy of the image for each weight of the kernel."""
+    copies = [x[..., 0]]
+    for axis, window in enumerate(zip(weight.shape, stride, dilation, strict=False), 1):
+        copies = [tap for copy in copies for tap in taps(copy, axis, *window)]
+    weight = weight.reshape(len(copies), -1)
+    if bias is not None:  # as the weight of an image of ones, its gradient needs no sum of its own
+        copies, weight = [*copies, jnp.ones_like(copies[0])], jnp.vstack([weight, bias])
+    y = jnp.stack(copies).reshape(len(copies), -1).T @ weight
+    return y.reshape(*copies[0].shape, weight.shape[-1])

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -11,6 +10,7 @@ from jax import Array
 from ..arrays import ArrayLike, asarray, known, real, require
 from ..initialisers import Initialiser, glorot_uniform, ones, randn
 from ..nonlinearities import identity
+from ..sketches import kernel
 from .builtin import (
     Function,
     Weighted,
@@ -84,7 +84,7 @@ class Dense(Weighted):
         return _summary(self, f"{self.weight.shape[1]} => {self.weight.shape[0]}")
 
 
-@partial(jax.jit, static_argnums=3)
+@partial(kernel, static_argnums=3)
 def _affine(x: Array, weight: Array, bias: Array | None, bfloat16: bool) -> Array:
     bias = jnp.zeros(len(weight), weight.dtype) if bias is None else bias
     y = affine(x.astype(weight.dtype).reshape(-1, x.shape[-1]), weight, bias, bfloat16)

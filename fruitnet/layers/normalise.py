@@ -12,6 +12,7 @@ from ..arrays import ArrayLike, known, real
 from ..initialisers import ones, zeros
 from ..modes import istraining, random_key
 from ..nonlinearities import identity
+from ..sketches import kernel
 from .base import Layer, set_everywhere
 from .builtin import Function, Weighted, activate, builtin, wrong_input
 from .printing import signature
@@ -71,7 +72,7 @@ class Dropout(Layer):
         return signature(self, self.p, axis=(self.axis, None), active=(self.active, None))
 
 
-@partial(jax.jit, static_argnums=3)
+@partial(kernel, static_argnums=3)
 def _drop(x: Array, key: Array, p: float, shape: tuple[int, ...]) -> Array:
     kept = jax.random.uniform(key, shape, jnp.float32) >= p
     return x * jnp.where(kept, jnp.divide(1, 1 - p), 0).astype(x.dtype)

@@ -3,14 +3,14 @@
 from functools import partial, reduce
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from ..arrays import ArrayLike, real
+from ..sketches import kernel
 from .base import Layer
-from .builtin import Function, builtin, wrong_input
+from .builtin import builtin, wrong_input
 from .printing import signature
 from .windows import Sizes, check_fits, padded, padding, per_axis, taps
 
@@ -25,23 +25,21 @@ class _Pool(Layer):
         self.pad = padding(pad, self.window)
         self.stride = per_axis("stride", window if stride is None else stride, len(window))
 
-    def _reduce(self, x: ArrayLike, combine: Function, outside: float) -> Array:
+    def _reduce(self, x: ArrayLike, largest: bool) -> Array:
         x = real(x)
         check_fits(self, x, self.window, self.pad, None)
-        return _pool(x, combine, outside, self.window, self.pad, self.stride)
+        return _pool(x, largest, self.window, self.pad, self.stride)
 
     def summary(self) -> str:
         return signature(self, self.window, pad=(self.pad, 0), stride=(self.stride, self.window))
 
 
-@partial(jax.jit, static_argnums=range(1, 6))
-def _pool(
-    x: Array, combine: Function, outside: float, window: Sizes, pad: Sizes, stride: Sizes
-) -> Array:
-    x = padded(x, pad, outside)
+@partial(kernel, static_argnums=range(1, 5))
+def _pool(x: Array, largest: bool, window: Sizes, pad: Sizes, stride: Sizes) -> Array:
+    x = padded(x, pad, -np.inf if largest else 0)
     for axis, (size, step) in enumerate(zip(window, stride, strict=True), 1):
-        x = reduce(combine, taps(x, axis, size, step))
-    return x
+        x = reduce(_larger if largest else jnp.add, taps(x, axis, size, step))
+    return x if largest else x / float(np.prod(window))
 
 
 def _larger(a: Array, b: Array) -> Array:
@@ -58,7 +56,7 @@ class MaxPool(_Pool):
     """
 
     def __call__(self, x: ArrayLike) -> Array:
-        return self._reduce(x, _larger, -np.inf)
+        return self._reduce(x, largest=True)
 
 
 @builtin
@@ -70,7 +68,7 @@ class MeanPool(_Pool):
     """
 
     def __call__(self, x: ArrayLike) -> Array:
-        return self._reduce(x, jnp.add, 0.0) / float(np.prod(self.window))
+        return self._reduce(x, largest=False)
 
 
 def _positions(layer: Layer, x: ArrayLike) -> tuple[Array, Sizes]:

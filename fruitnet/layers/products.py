@@ -6,9 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from ..nonlinearities import NARROW
 from .base import set_everywhere
-
-_NARROW = 32  # outputs
 
 
 def bfloat16(model: Any, on: bool = True) -> Any:
@@ -29,9 +28,9 @@ def affine(x: Array, weight: Array, bias: Array, rounded: bool) -> Array:
     """x·weightᵀ + bias for a matrix x. "highest" stops a GPU from keeping only three digits."""
     if rounded:
         return _rounded_product(x, weight) + bias[None]
-    if len(weight) > _NARROW:
+    if len(weight) > NARROW:
         return jnp.matmul(x, weight.T, precision="highest") + bias[None]
-    # The samples fill the vector lanes that a narrow layer cannot. XLA cancels the transposes.
+    # Samples go last, to fill the vector lanes. XLA cancels the transposes between layers.
     return (jnp.matmul(weight, x.T, precision="highest") + bias[:, None]).T
 
 

@@ -18,9 +18,8 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.core import Tracer
 
-from ..arrays import known
+from ..arrays import has_placeholder, known
 from ..layers.graph import Node
 from ..randomness import generator, rewind, state_of
 
@@ -106,7 +105,7 @@ class Watch:
 
     def kept_placeholder(self) -> bool:
         """Whether a traced value was stored somewhere."""
-        return any(_has_tracer(v) for _, _, now in self.changes() for v in now.values())
+        return any(has_placeholder(v) for _, _, now in self.changes() for v in now.values())
 
     def undo(self) -> None:
         """Put everything back."""
@@ -118,16 +117,12 @@ class Watch:
     def unwrap_kept_values(self) -> None:
         """Values stored while differentiating are still wrapped by JAX. Make them plain arrays."""
         for place, before, now in list(self.changes()):
-            new = (k for k, v in now.items() if before.get(k) is not v and _has_tracer(v))
+            new = (k for k, v in now.items() if before.get(k) is not v and has_placeholder(v))
             place.write(now | {k: jax.tree.map(_unwrapped, now[k]) for k in new})
 
 
 def _unwrapped(x: Any) -> Any:
     return x if (value := known(x)) is None else value
-
-
-def _has_tracer(value: Any) -> bool:
-    return any(isinstance(leaf, Tracer) for leaf in jax.tree.leaves(value))
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -5,8 +5,8 @@ A block holds a few megabytes, so memory stays flat however large or long the da
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from types import GeneratorType
 from typing import Any
 
@@ -18,7 +18,8 @@ from ..batching import LoaderPass, batch, fields, map_fields, select
 from ..layers.graph import is_array
 from .devices import Devices
 
-MOST_STEPS, MOST_BYTES = 4096, 8 << 20
+MOST_STEPS, MOST_BYTES = 1024, 8 << 20
+_FEWEST_STACKED = 8  # items of one shape in a row; fewer go singly, which compiles less
 
 _CONTAINERS: tuple[Any, ...] = ([], (), range(0), {}.values())
 _PLAIN_ITERATORS = (*(type(iter(c)) for c in _CONTAINERS), itertools.repeat)
@@ -34,6 +35,7 @@ class Block:
     example: Any = None  # the shapes and types of one item
     capacity: int = MOST_STEPS
     repeats: bool = False  # all items are the same one, and `stack` is just that
+    is_alone: bool = False  # the user's code runs before and after it, so it is traced afresh
     rows: np.ndarray | None = None  # for a DataLoader, each item's rows in the data set
     first: int = 0  # the position of its first item in the data
 
@@ -41,11 +43,11 @@ class Block:
 def on_device(item: Any) -> Any:
     """An item with its arrays, lists and tables as JAX arrays, as compiled code would see them."""
 
-    def convert(field: Any) -> Any:
+    def convert(part: Any) -> Any:
         try:
-            return firm(field) if isinstance(field, list) or np.ndim(field) else field
+            return firm(part) if isinstance(part, list) or np.ndim(part) else part
         except (TypeError, ValueError):
-            return field
+            return part
 
     return map_fields(convert, item)
 
@@ -61,7 +63,7 @@ def feed(data: Any, devices: Devices | None, read_ahead: bool, passes: int = 1) 
     if isinstance(data, list | tuple):
         repeats = all(item is data[0] for item in data)
         iterator = itertools.chain.from_iterable(itertools.repeat(data, passes))
-    return Feed(iterator, devices, repeats) if read_ahead else OneByOne(iterator, devices, True)
+    return Feed(iterator, devices, repeats, runs_user_code=not read_ahead)
 
 
 def is_plain(iterator: Any) -> bool:
@@ -70,7 +72,7 @@ def is_plain(iterator: Any) -> bool:
         return all(map(is_plain, iterator.__reduce__()[1]))
     if type(iterator) is LoaderPass:
         plain = (np.ndarray, jax.Array, list, range)
-        stored = all(isinstance(field, plain) for field in fields(iterator.loader.data))
+        stored = all(isinstance(part, plain) for part in fields(iterator.loader.data))
         return stored and not callable(iterator.loader.collate)
     if type(iterator) is GeneratorType:  # as JAX and pandas iterate over their own arrays
         module = iterator.gi_frame.f_globals.get("__name__", "") if iterator.gi_frame else ""
@@ -102,17 +104,19 @@ def _example(stack: Any, axis: int) -> Any:
     return jax.tree.map(lambda a: jax.ShapeDtypeStruct(a.shape[axis:], a.dtype), stack)
 
 
+@dataclass
 class Feed:
-    """Blocks from an iterator that may be read ahead."""
+    """Blocks from an iterator. One that `runs_user_code` is never read ahead, since that code may
+    set globals or read the model."""
 
-    runs_user_code = False
-
-    def __init__(self, iterator: Iterator[Any], devices: Devices | None, repeats: bool = False):
-        self.iterator, self.devices, self.repeats = iterator, devices, repeats
-        self.waiting: list[Any] = []
-        self.is_ragged = False
-        self.taken = 0
-        self.uploaded: Any = None
+    iterator: Any
+    devices: Devices | None
+    repeats: bool = False
+    runs_user_code: bool = False
+    waiting: list[Any] = field(default_factory=list)
+    is_ragged: bool = False
+    taken: int = 0
+    uploaded: Any = None
 
     def forget(self) -> None:
         """Drop any copy of the data, because the user's code has run and may have changed it."""
@@ -128,7 +132,10 @@ class Feed:
         if not self._peek(1):
             return None
         try:
-            block = self._repeated(most) if self.repeats else self._stacked(most)
+            if self.runs_user_code:
+                block = self._single()
+            else:
+                block = self._repeated(most) if self.repeats else self._stacked(most)
         except (TypeError, ValueError):  # not arrays of numbers
             block = Block(1, self._peek(1).__getitem__)
         del self.waiting[: block.count]
@@ -156,33 +163,27 @@ class Feed:
         stack, example = self.uploaded
         return Block(len(items), items.__getitem__, stack, example, repeats=True)
 
+    def _single(self) -> Block:
+        self.forget()
+        return replace(self._repeated(1), capacity=1, is_alone=self.runs_user_code)
+
     def _stacked(self, most: int) -> Block:
         capacity = _capacity(sum(map(np.size, fields(self.waiting[0]))))
-        items = self._peek(min(most, capacity))
+        items = self._peek(capacity)
         if self.is_ragged:
             shapes = map_fields(np.shape, items[0])
             items = list(itertools.takewhile(lambda i: map_fields(np.shape, i) == shapes, items))
+            if len(items) < _FEWEST_STACKED:
+                return self._single()
         try:
-            stacks = batch(items)
+            stacks = batch(items := items[:most])
         except ValueError:
             if self.is_ragged:
                 raise
             self.is_ragged = True
             return self._stacked(most)
-        stack, example = self._upload(
-            map_fields(lambda a: _padded(numeric(a), capacity), stacks), 1
-        )
-        return Block(len(items), items.__getitem__, stack, example, capacity)
-
-
-class OneByOne(Feed):
-    """Single items from any other iterator: its code may set globals, or read the model."""
-
-    runs_user_code = True
-
-    def _next(self, most: int) -> Block | None:
-        self.forget()
-        return super()._next(1)
+        padded = map_fields(lambda a: _padded(numeric(a), capacity), stacks)
+        return Block(len(items), items.__getitem__, *self._upload(padded, 1), capacity)
 
 
 class LoaderFeed(Feed):
@@ -197,6 +198,7 @@ class LoaderFeed(Feed):
         size = min(max(loader.batchsize, 1), len(left))
         shape = (size,) if loader.batchsize > 0 else ()
         capacity = _capacity(size * sum(math.prod(a.shape[1:]) for a in fields(loader.data)))
+        capacity = 1 if size < loader.batchsize else capacity  # the last, smaller batch
         count = min(most, capacity, len(left) // size)
         rows, self.iterator.rows = left[: count * size].reshape(count, *shape), left[count * size :]
 

@@ -11,10 +11,11 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from ..arrays import firm, known
-from ..layers.graph import Graph
+from ..layers.graph import Graph, is_float
 from ..modes import TrainingPass, fresh_seed, istraining, random_key
 from .effects import Printed, Watch, no_printing
-from .tracing import Trace, cached, run_traced
+from .tracing import Trace, cached, run_traced, sketch, trace
+from .tuning import tuned_jit
 
 NO_SEED = np.zeros(2, np.uint32)
 
@@ -39,11 +40,11 @@ class Objective:
         loss, extras = (value[0], value[1:]) if isinstance(value, tuple) else (value, None)
         return _scalar(loss), (extras, changed)
 
-    def trace(self, weights: list[Any], batch: Any, *, bound: bool) -> Trace | str:
+    def trace(self, weights: list[Any], batch: Any, *, bound: bool, once: bool) -> Trace | str:
         """A record that can stand in for the loss, or else the reason why none can.
 
-        A `bound` record has the batch built in and serves one step, which was the moment for its
-        side effects. Any other serves many steps, and so the loss must have none.
+        A `bound` record has the batch built in. One that is used `once` serves a single step, which
+        was the moment for its side effects. Any other serves many, and so the loss must have none.
         """
         watch = Watch(self.code, self.graph.root)
         if watch.may_advance_iterator:
@@ -51,17 +52,17 @@ class Objective:
         f, args = (partial(self, batch=batch), ()) if bound else (self, (batch,))
         try:
             with no_printing():
-                trace = Trace(f, weights, NO_SEED, *args)
+                record = self._record(watch, f, weights, *args)
                 if watch.kept_placeholder():
                     reason = "it keeps a value"
-                elif bound:
-                    return trace
+                elif once:
+                    return record
                 elif watch.drew_random_numbers():
                     reason = "it draws random numbers from NumPy or Python (see fn.random_key)"
                 elif any(watch.changes()):
                     reason = "it changes a variable"
-                elif trace.recurs(lambda: Trace(f, weights, NO_SEED, *args)):
-                    return trace
+                elif record.recurs(lambda: self._record(watch, f, weights, *args)):
+                    return record
                 else:
                     reason = "it computes something different at each call"
         except Printed:
@@ -70,6 +71,18 @@ class Objective:
             reason = "it needs actual values, for a branch, .item() or NumPy"
         watch.undo()
         return reason
+
+    def _record(self, watch: Watch, f: Any, weights: list[Any], *args: Any) -> Trace:
+        """A sketch, unless one of this loss and such a model has been spoilt before."""
+        source: Any = getattr(self.code, "__code__", type(self.code))
+        spoilt = cached((source, *(weight.shape for weight in weights)), list[bool])
+        if not spoilt:
+            try:
+                return sketch(f, weights, NO_SEED, *args)
+            except Exception:
+                spoilt.append(True)
+                watch.undo()
+        return trace(f, weights, NO_SEED, *args)
 
     def check(self, weights: list[Any], seed: Any, batch: Any) -> None:
         """Run as plain Python, where a check that compiled code answered with NaN can raise."""
@@ -82,12 +95,13 @@ def _scalar(loss: Any) -> Any:
     if not isinstance(loss, jax.Array | np.ndarray | np.generic | int | float):
         fix = "Is its return statement missing?" if loss is None else ""
         raise TypeError(f"The loss must return a number, not a {type(loss).__name__}. {fix}")
-    if np.shape(loss) or np.iscomplexobj(loss):
+    dtype = np.dtype(getattr(loss, "dtype", type(loss)))
+    if np.shape(loss) or dtype.kind == "c":
         raise ValueError(
-            f"The loss must be one real number, but it is {jnp.result_type(loss)} with shape "
+            f"The loss must be one real number, but it is {dtype} with shape "
             f"{np.shape(loss)}. Reduce it with .mean() or .sum()."
         )
-    return loss if jnp.issubdtype(jnp.result_type(loss), jnp.floating) else jnp.float32(loss)
+    return loss if is_float(dtype) else jnp.float32(loss)
 
 
 def differentiate(f: Callable[..., Any], weights: list[Any], wanted: Sequence[int]) -> Any:
@@ -145,29 +159,29 @@ def evaluate(
     """The loss and its gradient on one batch: compiled if possible, and else in plain Python."""
     weights = [firm(array) for array in objective.graph.read()]
     seed: Any = jax.random.bits(random_key(), (2,), np.uint32) if istraining() else None
-    trace = objective.trace(weights, batch, bound=True) if compile else "compile=False"
-    if isinstance(trace, Trace):
+    record = objective.trace(weights, batch, bound=True, once=True) if compile else "compile=False"
+    if isinstance(record, Trace):
         if seed is None:
             seed = fresh_seed() if objective.is_random else NO_SEED
-        loss, (extras, changed), grads = _compiled(trace, wanted)(trace.captured, weights, seed)
+        loss, (extras, changed), grads = _compiled(record, wanted)(record.captured, weights, seed)
     else:
         loss, (extras, changed), grads = _plain(objective, weights, seed, batch, wanted)
-    obstacle = trace if isinstance(trace, str) else None
+    obstacle = record if isinstance(record, str) else None
     result = Evaluation(loss, extras, changed, grads, seed, obstacle)
     if not obstacle and not result.is_finite:
         objective.check(weights, seed, batch)
     return result
 
 
-def _compiled(trace: Trace, wanted: tuple[int, ...]) -> Callable[..., Any]:
-    forward = trace.function
+def _compiled(record: Trace, wanted: tuple[int, ...]) -> Callable[..., Any]:
+    forward = record.function
 
     def both(captured: Any, weights: list[Any], seed: Any) -> Any:
         return differentiate(lambda w: forward(captured, w, seed), weights, wanted)
 
-    if trace.survey.custom:  # only the gradient's own trace shows what custom rules do
+    if record.custom:  # only the gradient's own trace shows what custom rules do
         return partial(run_traced, both)
-    return cached(("gradient", trace.key, wanted), lambda: jax.jit(both))
+    return cached(("gradient", record.key, wanted), lambda: tuned_jit(both))
 
 
 def _plain(objective: Objective, weights: list[Any], seed: Any, batch: Any, wanted: Any) -> Any:

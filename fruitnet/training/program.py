@@ -11,7 +11,7 @@ import numpy as np
 from .devices import Devices
 from .feeding import Block
 from .objective import NO_SEED, Objective, differentiate
-from .tracing import Trace, cached
+from .tracing import cached, trace
 from .tuning import is_worth_a_loop, tuned_jit
 from .updating import Carry, Optimiser, all_finite, require_use
 
@@ -41,34 +41,28 @@ class Program:
                 return carry, jax.lax.dynamic_update_index_in_dim(so_far[1], loss, i, 0)
 
             start = carry, jnp.zeros(len(seeds), jnp.float32)
-            carry, losses = jax.lax.fori_loop(span[0], span[1], body, start)
-            return carry, losses, all_finite(carry[0], watched)
+            return jax.lax.fori_loop(span[0], span[1], body, start)
 
-        self._loop = tuned_jit(loop, sharding) if looped else None
-        self._step_at = tuned_jit(step_at, sharding)
-        self._all_finite = jax.jit(partial(all_finite, among=watched))
+        def checked(*args: Any) -> Any:
+            carry, losses = (loop if looped else step_at)(*args)
+            return carry, jnp.where(all_finite(carry[0], watched), losses, jnp.nan)
+
+        self._run, self._looped = tuned_jit(checked, sharding), looped
         self.pace = 0.01
 
     def launch(
         self, constants: Any, carry: Carry, stack: Any, seeds: Any, start: int, stop: int
-    ) -> Callable[[], tuple[Carry, np.ndarray] | None]:
-        """Start the steps. The result waits for them, and is None if a value is not finite."""
-        if self._loop:
-            span = np.array([start, stop], np.uint32)
-            carry, losses, finite = self._loop(constants, carry, stack, seeds, span)
-        else:
-            losses = [0.0] * start
-            for i in range(start, stop):
-                carry, loss = self._step_at(constants, carry, stack, seeds, np.uint32(i))
-                jax.block_until_ready(losses[-1:])  # keep one step queued, and no more
-                losses.append(loss)
-            finite = self._all_finite(carry[0])
-
-        def result() -> tuple[Carry, np.ndarray] | None:
-            values = np.asarray(losses)[start:stop]
-            return (carry, values) if finite and np.isfinite(values).all() else None
-
-        return result
+    ) -> tuple[Carry, Any]:
+        """Start the steps. Gives the carry, and losses that are NaN if a weight is not finite."""
+        if self._looped:
+            return self._run(constants, carry, stack, seeds, np.array([start, stop], np.uint32))
+        losses: list[Any] = [0.0] * start
+        for i in range(start, stop):
+            carry, loss = self._run(constants, carry, stack, seeds, np.uint32(i))
+            if i > start:
+                losses[-1].block_until_ready()  # keep one step queued, and no more
+            losses.append(loss)
+        return carry, losses
 
 
 def _trimmed(array: jax.Array, example: Any) -> jax.Array:
@@ -81,25 +75,30 @@ def prepare(
 ) -> tuple[Program, Any] | str:
     """The program for blocks like this one, with its constants; or why there can be none."""
     carry = optimiser.read()
-    trace = objective.trace(carry[0], block.example, bound=False)
-    if isinstance(trace, str):
-        return trace
-    step: Step = partial(_step, trace.function, optimiser.apply, optimiser.wanted)
-    constants: Any = trace.captured, optimiser.rules
-    key: Any = trace.key, optimiser.plan
-    if trace.survey.custom or optimiser.shared:  # code that the loss's own trace does not show
-        whole = Trace(partial(step, constants), carry, NO_SEED, block.example)
-        step, constants, key = whole.function, whole.captured, whole.key
-    size = trace.survey.size + sum(weight.size for weight in carry[0])
-    looped = is_worth_a_loop(trace.survey.operations, size)
-    settings = optimiser.wanted, block.repeats, looped, devices and devices.everywhere
-    program = cached((key, settings), lambda: Program(step, block.example, *settings))
-    return program, devices.spread(constants) if devices else _upload_large(constants)
+    record = objective.trace(carry[0], block.example, bound=False, once=block.is_alone)
+    if isinstance(record, str):
+        return record
+    step: Step = partial(_step, record.function, optimiser.apply, optimiser.wanted)
+    constants: Any = record.captured, optimiser.rules
+    key: Any = record.key, optimiser.plan
+    if record.custom or optimiser.shared:  # code that the loss's own trace does not show
+        key, constants, step, _ = trace(partial(step, constants), carry, NO_SEED, block.example)
+    many, sharding = block.capacity > 1, devices and devices.everywhere
+
+    def program() -> Program:
+        args = record.captured, carry[0], NO_SEED, block.example
+        looped = many and is_worth_a_loop(record.function, *args)
+        return Program(step, block.example, optimiser.wanted, block.repeats, looped, sharding)
+
+    made = cached((key, optimiser.wanted, block.repeats, many, sharding), program)
+    return made, devices.spread(constants) if devices else _upload_large(constants)
 
 
 def _upload_large(constants: Any) -> Any:
     """Large captured arrays go to the device once. Small ones travel faster with each call."""
-    return jax.tree.map(lambda a: jax.device_put(a) if np.size(a) > 1000 else a, constants)
+    return jax.tree.map(
+        lambda a: jax.device_put(a) if getattr(a, "size", 1) > 1000 else a, constants
+    )
 
 
 def _step(

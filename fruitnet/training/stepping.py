@@ -75,7 +75,7 @@ class Stepper:
         if block.stack is None or not self.compile:
             return None
         arrays, structure = jax.tree.flatten(block.example)
-        shape = structure, block.repeats, *arrays
+        shape = structure, block.repeats, block.capacity > 1, *arrays
         if shape not in self.programs and shape not in self.obstacles:
             made = prepare(self.objective, self.optimiser, block, self.devices)
             if isinstance(made, str):
@@ -99,12 +99,14 @@ class Stepper:
         while start < block.count:
             stop = min(block.count, start + min(most, self._chunk(program)))
             began = time.perf_counter()
-            wait = program.launch(constants, self._read(), block.stack, seeds, start, stop)
+            carry, pending = program.launch(
+                constants, self._read(), block.stack, seeds, start, stop
+            )
             meanwhile()  # the next block is read while the device works
-            if result := wait():
+            if np.isfinite(losses := np.asarray(pending)[start:stop]).all():
                 program.pace = (time.perf_counter() - began) / (stop - start)
-                self._write(result[0])
-                self.losses += result[1].tolist()
+                self._write(carry)
+                self.losses += losses.tolist()
                 start = stop
                 yield
             elif stop - start > 1:

@@ -8,8 +8,7 @@ numbers and arrays in the record are not part of its structure: they are passed 
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import jax
@@ -18,6 +17,8 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
 
 from ..arrays import asarray
 from ..layers.graph import Setting
+from ..sketches import Sketch, Symbol, replay
+from .tuning import tuned_jit
 
 T = TypeVar("T")
 
@@ -25,46 +26,73 @@ _CUSTOM_RULES = ("custom_jvp_call", "custom_vjp_call")
 _CACHE_SIZE = 256
 
 
-class Trace:
+class Trace(NamedTuple):
     """The record of `f(*args)`.
 
     `function(captured, *args)` computes the same as `f`. It may be replaced by the `function` of
     any other trace with an equal `key`.
     """
 
-    def __init__(self, f: Callable[..., Any], *args: Any) -> None:
-        flat, inputs = jax.tree.flatten(args)
-        outputs: Any = None
-
-        def fresh(*flat: Any) -> list[Any]:  # JAX would reuse an old trace of a known function
-            nonlocal outputs
-            results, outputs = jax.tree.flatten(f(*jax.tree.unflatten(inputs, flat)))
-            return results
-
-        closed = jax.make_jaxpr(fresh)(*flat)
-        numbers: list[Any] = []
-        self.survey = _survey(closed.jaxpr, numbers)
-        self.key = self.survey.key, inputs, outputs
-        arrays = [asarray(const) for const in closed.consts]
-        self.captured = np.array(numbers, np.float32), arrays
-        self.function = _replay(closed.jaxpr, outputs)
+    key: Hashable
+    captured: tuple[Any, list[Any]]  # numbers and arrays
+    function: Callable[..., Any]
+    custom: bool = False  # it has custom derivatives, which the key does not show
 
     def recurs(self, retrace: Callable[[], "Trace"]) -> bool:
         """Whether tracing again gives the very same computation, as it may just have done."""
-        numbers, arrays = self.captured
+        numbers, arrays = _bits(self.captured[0]), self.captured[1]
         confirmed = cached(("recurs", self.key), lambda: list[Any]([None]))
-        if not arrays and confirmed[0] == numbers.tobytes():
+        if not arrays and confirmed[0] == numbers:
             return True
         other = retrace()
         pairs = zip(jax.tree.leaves(self.captured), jax.tree.leaves(other.captured), strict=True)
         if self.key == other.key and all(a is b or _bits(a) == _bits(b) for a, b in pairs):
-            confirmed[0] = numbers.tobytes()
+            confirmed[0] = numbers
             return True
         return False
 
 
+def trace(f: Callable[..., Any], *args: Any) -> Trace:
+    """Record any function that JAX can follow."""
+    flat, inputs = jax.tree.flatten(args)
+    outputs: Any = None
+
+    def fresh(*flat: Any) -> list[Any]:  # JAX would reuse an old trace of a known function
+        nonlocal outputs
+        results, outputs = jax.tree.flatten(f(*jax.tree.unflatten(inputs, flat)))
+        return results
+
+    closed = jax.make_jaxpr(fresh)(*flat)
+    numbers: list[Any] = []
+    key, custom = _survey(closed.jaxpr, numbers)
+    captured = np.array(numbers, np.float32), [asarray(const) for const in closed.consts]
+    return Trace((key, inputs, outputs), captured, _replay(closed.jaxpr, outputs), custom)
+
+
+def sketch(f: Callable[..., Any], *args: Any) -> Trace:
+    """Record a function of built-in parts alone, and far sooner. Any other raises."""
+    flat, inputs = jax.tree.flatten(args)
+    record = Sketch()
+    symbols = [record.symbol(array) for array in flat]
+    results, outputs = jax.tree.flatten(f(*jax.tree.unflatten(inputs, symbols)))
+    if record.is_spoilt or not all(type(r) is Symbol and r.sketch is record for r in results):
+        record.spoil()
+    calls, ends = tuple(record.calls), [result.operand for result in results]
+
+    def function(captured: Any, *args: Any) -> Any:
+        values = replay(calls, captured, jax.tree.leaves(args))
+        return jax.tree.unflatten(outputs, [values[end.which] for end in ends])
+
+    key = _hashed_once(*(symbol.operand for symbol in symbols), calls, *ends, inputs, outputs)
+    return Trace(key, (record.numbers, record.arrays), function)
+
+
+def _hashed_once(*parts: Hashable) -> Hashable:
+    return frozenset([parts])  # a frozenset remembers its hash
+
+
 def _bits(array: Any) -> bytes:
-    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
+    if isinstance(array, jax.Array) and jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
         array = jax.random.key_data(array)
     return np.asarray(array).tobytes()
 
@@ -88,21 +116,11 @@ def _replay(jaxpr: Jaxpr, outputs: Any) -> Callable[..., Any]:
     return function
 
 
-@dataclass
-class Survey:
-    """What one pass over a record finds out."""
-
-    key: Hashable = None
-    custom: bool = False  # it has custom derivatives, which the record does not show
-    operations: set[str] = field(default_factory=set)
-    size: int = 0  # how many numbers it computes
-
-
-def _survey(jaxpr: Jaxpr, numbers: list[Any] | None = None) -> Survey:
-    """Describe a record. Given `numbers`, its floats go there and stay out of the key."""
-    survey = Survey()
+def _survey(jaxpr: Jaxpr, numbers: list[Any] | None = None) -> tuple[Hashable, bool]:
+    """A record's key, and whether it has custom derivatives. Given `numbers`, floats go there."""
     names = {var: i for i, var in enumerate((*jaxpr.constvars, *jaxpr.invars))}
     parts: list[Any] = [tuple(var.aval for var in names)]
+    custom = False
 
     def atom(a: Any) -> Hashable:
         if not isinstance(a, Literal):
@@ -113,15 +131,16 @@ def _survey(jaxpr: Jaxpr, numbers: list[Any] | None = None) -> Survey:
         return a.aval, np.asarray(a.val).tobytes()
 
     def option(value: Any, jitted: bool) -> Hashable:
+        nonlocal custom
         if isinstance(value, ClosedJaxpr | Jaxpr):
-            inner = _nested(value)
-            survey.size += inner.size
-            survey.operations |= inner.operations
+            if value not in _surveyed:
+                _surveyed[value] = _survey(value if isinstance(value, Jaxpr) else value.jaxpr)
+            key, has_rules = _surveyed[value]
             # JAX itself fixes a jitted function's rules and constants when it first traces it.
-            if getattr(value, "consts", None) or (inner.custom and jitted):
+            if getattr(value, "consts", None) or (has_rules and jitted):
                 return value
-            survey.custom |= inner.custom
-            return inner.key
+            custom |= has_rules
+            return key
         if type(value) in (tuple, list):
             return tuple(option(item, jitted) for item in value)
         return value if type(value).__hash__ is not None else Setting(value)
@@ -129,27 +148,15 @@ def _survey(jaxpr: Jaxpr, numbers: list[Any] | None = None) -> Survey:
     for step in jaxpr.eqns:
         name, options = step.primitive.name, step.params
         if name in _CUSTOM_RULES:
-            survey.custom, options = True, {"call_jaxpr": options["call_jaxpr"]}
-        survey.operations.add(name)
+            custom, options = True, {"call_jaxpr": options["call_jaxpr"]}
         described = tuple((k, option(v, name == "jit")) for k, v in options.items())
         parts.append((step.primitive, tuple(map(atom, step.invars)), described))
         for var in step.outvars:
             names[var] = len(names)
-            survey.size += getattr(var.aval, "size", 0)
-    parts.append(tuple(map(atom, jaxpr.outvars)))
-    survey.key = frozenset([tuple(parts)])  # a frozenset remembers its hash
-    return survey
+    return _hashed_once(*parts, tuple(map(atom, jaxpr.outvars))), custom
 
 
-_surveyed: WeakKeyDictionary[Any, Survey] = WeakKeyDictionary()
-
-
-def _nested(record: Any) -> Survey:
-    if record not in _surveyed:
-        _surveyed[record] = _survey(getattr(record, "jaxpr", record))
-    return _surveyed[record]
-
-
+_surveyed: WeakKeyDictionary[Any, tuple[Hashable, bool]] = WeakKeyDictionary()
 _cache: OrderedDict[Hashable, Any] = OrderedDict()
 
 
@@ -164,5 +171,5 @@ def cached(key: Hashable, make: Callable[[], T]) -> T:
 
 def run_traced(f: Callable[..., Any], *args: Any) -> Any:
     """`f(*args)`, compiled, and never stale."""
-    trace = Trace(f, *args)
-    return cached(trace.key, lambda: jax.jit(trace.function))(trace.captured, *args)
+    record = trace(f, *args)
+    return cached(record.key, lambda: tuned_jit(record.function))(record.captured, *args)

@@ -14,7 +14,8 @@ from ..arrays import firm, real
 from ..layers.graph import Graph, follow
 from ..layers.inspection import unwrap
 from ..optimisers.state import Shared, State, leaves_for
-from .tracing import run_traced
+from .tracing import cached, run_traced
+from .tuning import tuned_jit
 
 Carry = tuple[list[Any], Any]  # the model's arrays and the optimiser's state
 
@@ -62,18 +63,16 @@ class Optimiser:
             for leaf, state in zip(self.leaves.values(), states, strict=True):
                 leaf.state = state
 
-    def step(self, carry: Carry, grads: dict[int, Any], **extras: Any) -> tuple[Carry, bool]:
+    def step(
+        self, carry: Carry, grads: dict[int, Any], value: Any = None, loss_at: Any = None
+    ) -> tuple[Carry, bool]:
         """The next weights and state, and whether the weights are finite."""
-        if not self.shared:
-            carry, finite = _step(self.plan, self.rules, carry, grads)
-            return carry, bool(finite)
-        loss_at = extras.pop("loss_at", None)
-
-        def step(carry: Carry, grads: Any, extras: Any) -> Any:
-            carry = self.apply([], carry, grads, loss_at=loss_at, **extras)
-            return carry, all_finite(carry[0], tuple(grads))
-
-        carry, finite = run_traced(step, carry, grads, extras)
+        if self.shared:
+            step: Any = partial(_checked, partial(self.apply, loss_at=loss_at))
+            carry, finite = run_traced(step, [], carry, grads, value)
+        else:
+            step = cached(("update", self.plan), lambda: tuned_jit(partial(_checked, self.apply)))
+            carry, finite = step(self.rules, carry, grads, None)
         return carry, bool(finite)
 
 
@@ -82,9 +81,8 @@ def all_finite(weights: list[Any], among: tuple[int, ...]) -> Any:
     return jnp.isfinite(sum((weights[i] * 0).sum() for i in among))
 
 
-@partial(jax.jit, static_argnums=0)
-def _step(plan: Any, rules: list[Any], carry: Carry, grads: dict[int, Any]) -> Any:
-    carry = _apply_rules(plan, rules, carry, grads)
+def _checked(apply: Any, rules: list[Any], carry: Carry, grads: Any, value: Any) -> Any:
+    carry = apply(rules, carry, grads, value=value)
     return carry, all_finite(carry[0], tuple(grads))
 
 
@@ -105,7 +103,7 @@ def _apply_optax(
     carry: Carry,
     grads: dict[int, Any],
     loss_at: Callable[[list[Any]], Any] | None = None,
-    **extras: Any,
+    value: Any = None,
 ) -> Carry:
     def merged(tree: Any) -> list[Any]:
         moved = dict(zip(positions, shared.unpack(tree), strict=True))
@@ -113,8 +111,9 @@ def _apply_optax(
 
     weights = shared.pack([carry[0][i] for i in positions])
     grad = shared.pack([grads[i] if i in grads else jnp.zeros_like(carry[0][i]) for i in positions])
+    extras = {}
     if loss_at:  # what optax's line searches ask for
-        extras |= {"grad": grad, "value_fn": lambda tree: loss_at(merged(tree))}
+        extras = {"value": value, "grad": grad, "value_fn": lambda tree: loss_at(merged(tree))}
     state = jax.tree.unflatten(shared.state_shape, carry[1])
     steps, state = shared.transformation.update(grad, state, weights, **extras)
     new = merged(optax.apply_updates(weights, steps)), jax.tree.leaves(state)
