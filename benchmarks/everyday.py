@@ -16,7 +16,10 @@ import numpy as np
 import pandas as pd
 import torch
 from sklearn.inspection import DecisionBoundaryDisplay
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import label_binarize
 from torch import nn
 
 import fruitnet as fn
@@ -180,6 +183,39 @@ def predict_large_batch():
     return _predictions(job, [job.x])
 
 
+def one_hot_million():
+    labels = rng.integers(10, size=1_000_000)
+    return lambda: fn.onehotbatch(labels, range(10)), {
+        "PyTorch": lambda: nn.functional.one_hot(torch.from_numpy(labels), 10),
+        "scikit-learn": lambda: label_binarize(labels, classes=range(10)),
+    }
+
+
+def accuracy_million():
+    job = Job(1_000_000, 10, 10)
+    scores, labels = torch.from_numpy(job.x), torch.from_numpy(job.labels)
+    return lambda: fn.accuracy(job.x, job.labels), {
+        "PyTorch": lambda: (scores.argmax(1) == labels).float().mean().item(),
+        "scikit-learn": lambda: accuracy_score(job.labels, job.x.argmax(1)),
+    }
+
+
+def split_million():
+    job = Job(1_000_000, 10, 10)
+    peer = {"scikit-learn": lambda: train_test_split(job.x, job.labels, stratify=job.labels)}
+    return lambda: fn.splitobs((job.x, job.labels), 0.75), peer
+
+
+def read_batches():
+    job = Job(60_000, 784, 10)
+    x, labels = torch.from_numpy(job.x), torch.from_numpy(job.labels)
+
+    def pytorch():  # indexing by hand is far faster than its DataLoader
+        return sum(len((x[rows], labels[rows])) for rows in torch.randperm(len(x)).split(32))
+
+    return lambda: sum(map(len, fn.DataLoader((job.x, job.labels), 32, True))), {"PyTorch": pytorch}
+
+
 def plot_boundaries():
     job = Job(3000, 2, 16, 3)
     fitted = job.scikit_learn(200, 5)
@@ -270,7 +306,8 @@ CASES = [
     tiny_table, tiny_table_with_early_stopping, odd_widths, large_pandas_float64, own_layer,
     ragged_batches, short_calls, rate_sweep, hand_written_loop_small, hand_written_loop_mnist,
     hand_written_loop_own_layer, generator_data, predict_one_sample, predict_large_batch,
-    plot_boundaries, save_and_load, import_and_build, fresh_process,
+    one_hot_million, accuracy_million, split_million, read_batches, plot_boundaries, save_and_load,
+    import_and_build, fresh_process,
 ]  # fmt: skip
 
 

@@ -42,6 +42,10 @@ def onehotbatch(xs: ArrayLike, labels: Iterable[Any], default: Any = _NONE) -> A
         otherwise = np.nan if default is _NONE else onehot(default, classes)
         return jnp.where(hits.any(-1, keepdims=True), hits, otherwise)
     cells = np.asarray(known(xs)) if hasattr(xs, "shape") else np.array(list(xs), object)
+    if cells.dtype.kind in "iu" and all(type(c) is int for c in classes):  # the quick way
+        hits = cells[..., None] == np.array(classes)
+        if len(set(classes)) == len(classes) and np.count_nonzero(hits) == cells.size:
+            return hits
     return _rows(cells.ravel().tolist(), classes, default).reshape(*cells.shape, len(classes))
 
 
@@ -123,8 +127,9 @@ def accuracy(prediction: ArrayLike, target: ArrayLike) -> float:
         return float(np.mean(p == y))
     for scores, labels in (p, y), (y, p):
         if scores.shape[:-1] == labels.shape and scores.shape[-1] > 1:
-            truth = onehotbatch(labels, range(scores.shape[-1]))
-            return float(np.mean(onecold(scores) == onecold(truth)))
+            ends = [labels.min(), labels.max()] if labels.dtype.kind in "iu" else labels
+            onehotbatch(ends, range(scores.shape[-1]))  # refuses a label that has no score
+            return float(np.mean(onecold(scores) == labels))
     fix = f"Reshape the target with y.reshape{p.shape}." if p.size == y.size else ""
     raise ValueError(
         f"accuracy: the prediction has shape {p.shape}, the target {y.shape}. "

@@ -1,15 +1,17 @@
-"""Sketches: a quick record of a loss that is made of built-in parts alone.
+"""Sketches: a quick record of a loss that is made of built-in parts and plain arithmetic.
 
-JAX needs about a millisecond to trace a small loss. But built-in layers, activations and losses
-compute only by calling kernels, and listing those calls takes a tenth as long. So a loss is first
-run on symbols, which only kernels understand. Any other use of one spoils the sketch.
+JAX needs about a millisecond to trace a small loss. But most built-in layers, activations and
+losses compute only by calling kernels, and listing those calls takes a tenth as long. So a loss is
+first run on symbols, which only kernels understand. Any other use of one spoils the sketch.
 """
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache, wraps
 from typing import Any, NamedTuple, NoReturn
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
 
@@ -51,7 +53,10 @@ class Sketch:
         """Note a call, and give the symbol for its result."""
         named = tuple((name, self._operand(value)) for name, value in options.items())
         self.calls.append(Call(function, tuple(map(self._operand, args)), named))
-        return self.symbol(_result_of(self.calls[-1]))
+        try:
+            return self.symbol(_result_of(self.calls[-1]))
+        except Exception:
+            self.spoil()
 
     def _operand(self, x: Any) -> Operand:
         if isinstance(x, Symbol) and x.sketch is self:
@@ -60,7 +65,8 @@ class Sketch:
             self.spoil()
         if isinstance(x, np.ndarray | np.generic | jax.Array):
             self.arrays.append(x)
-            return Operand("array", len(self.arrays) - 1, x.shape, x.dtype)
+            dtype = jax.dtypes.canonicalize_dtype(x.dtype, allow_extended_dtype=True)
+            return Operand("array", len(self.arrays) - 1, x.shape, dtype)
         if isinstance(x, float):
             self.numbers.append(x)
             return Operand("number", len(self.numbers) - 1)
@@ -88,7 +94,7 @@ def _result_of(call: Call) -> jax.ShapeDtypeStruct:
     def stand_in(x: Operand) -> Any:
         if x.source == "setting":
             return x.which
-        return 1.0 if x.source == "number" else jax.numpy.zeros(x.shape, x.dtype)
+        return 1.0 if x.source == "number" else jnp.zeros(x.shape, x.dtype)
 
     return jax.eval_shape(lambda: call.run(stand_in))
 
@@ -107,8 +113,25 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     return call
 
 
+def _arithmetic(name: str) -> tuple[Any, Any]:
+    """The methods for `symbol + other` and for `other + symbol`, or for another operator."""
+    compiled = kernel(getattr(operator, name))
+
+    def read(symbol: "Symbol", other: Any) -> Any:
+        if type(other) is int and symbol.dtype == np.float32:
+            return float(other)  # so that another number does not compile again
+        if not isinstance(other, float | np.generic | np.ndarray | jax.Array):
+            symbol.sketch.spoil()
+        return other.copy() if isinstance(other, np.ndarray) else other
+
+    return lambda a, b: compiled(a, read(a, b)), lambda a, b: compiled(read(a, b), a)
+
+
+_whole_power = kernel(operator.pow, static_argnums=1)
+
+
 class Symbol(jax.Array):
-    """Stands for an array in a sketch. It has a shape and a type, and nothing else."""
+    """Stands for an array in a sketch. It has a shape and a type, and can do arithmetic."""
 
     def __init__(self, sketch: Sketch, operand: Operand) -> None:
         self.sketch, self.operand = sketch, operand
@@ -116,7 +139,20 @@ class Symbol(jax.Array):
     shape: Any = property(lambda self: self.operand.shape)
     dtype: Any = property(lambda self: self.operand.dtype)
     ndim: Any = property(lambda self: len(self.operand.shape))
+    T: Any = property(kernel(jnp.transpose))
     astype: Any = kernel(lambda x, dtype: x.astype(dtype), static_argnums=1)
+    sum: Any = kernel(jnp.sum, static_argnames=("axis", "keepdims"))
+    mean: Any = kernel(jnp.mean, static_argnames=("axis", "keepdims"))
+    __add__, __radd__ = _arithmetic("add")
+    __sub__, __rsub__ = _arithmetic("sub")
+    __mul__, __rmul__ = _arithmetic("mul")
+    __truediv__, __rtruediv__ = _arithmetic("truediv")
+    __matmul__, __rmatmul__ = _arithmetic("matmul")
+    __neg__: Any = kernel(operator.neg)
+    __array_ufunc__ = None  # NumPy then leaves `array + symbol` to the methods above
+
+    def __pow__(self, power: Any) -> Any:
+        return _whole_power(self, power) if type(power) is int else self.sketch.spoil()
 
     def __getattr__(self, name: str = "") -> NoReturn:
         self.sketch.spoil()

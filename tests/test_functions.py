@@ -202,3 +202,14 @@ def test_jacobian_and_hessian_are_matrices():
     close(by_number, a.sum(0))
     close(fn.hessian(lambda a: (a**3).sum(), a), np.diag(6 * a.ravel()))
     assert fn.hessian(lambda x: x**3, 2) == 12
+
+
+@pytest.mark.parametrize("classes", [[2, 0, 1], [1, 1, 0, 2], [0, 1], [1, 1, 0]])
+def test_arrays_of_whole_numbers_are_encoded_like_lists(classes):
+    labels = np.random.default_rng(0).integers(3, size=(4, 5), dtype=np.uint8)
+    expected = [[classes.index(v if v in classes else 0) for v in row] for row in labels]
+    rows = fn.onehotbatch(labels, classes, default=0)
+    assert (rows == np.eye(len(classes), dtype=bool)[expected]).all()
+    if 2 not in classes:
+        with pytest.raises(ValueError, match="The label 2"):
+            fn.onehotbatch(labels, classes)

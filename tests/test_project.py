@@ -28,12 +28,13 @@ def imports(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def test_imports_point_one_way():
+def test_imports_point_one_way_and_take_no_private_name():
     for path in set((ROOT / "fruitnet").rglob("*.py")) - {ROOT / "fruitnet/__init__.py"}:
         part = path.relative_to(ROOT).parts[1].removesuffix(".py")
         for name in imports(path):
             if name.startswith("fruitnet."):
                 assert ORDER.index(name.split(".")[1]) <= ORDER.index(part), f"{path}: {name}"
+                assert "._" not in name, f"{path}: {name}"
 
 
 def test_each_known_trap_has_a_test():

@@ -20,7 +20,7 @@ straight.defjvps(lambda t, out, x: t)
 def swallowing(m):
     scores = m(X)
     with contextlib.suppress(Exception):
-        scores = scores / 2
+        scores = jnp.sin(scores)
     return fn.mse(scores, Y)
 
 
@@ -50,6 +50,12 @@ LOSSES = {
     "jit": lambda m: jax.jit(lambda: loss(m, X, Y))(),
     "an inner gradient": lambda m: fn.mse(fn.gradient(lambda x: loss(m, x, Y), X)[0], X),
     "a copy": lambda m: loss(copy.copy(m), X, Y),
+    "arithmetic": lambda m: ((Y - m(X)) ** 2 / 3).sum(1).mean() - 2 * -m[0].bias.sum(axis=0),
+    "reflected": lambda m: (1 / (2 + (X @ m[0].weight.T) ** 2) * np.float64(0.5)).mean(),
+    "a mask": lambda m: ((Y > 0) * m(X)).sum(-1, keepdims=True).mean(),
+    "a fractional power": lambda m: (m(X) ** 0.5).sum(),
+    "a JAX array first": lambda m: (jnp.asarray(Y) * m(X)).sum(),
+    "an argument of sum": lambda m: m(X).sum(where=Y > 0),
     "zeros_like": lambda m: fn.mse(p := m(X), jnp.zeros_like(p)),
 }
 
@@ -72,14 +78,14 @@ def test_built_in_parts_need_no_trace_by_jax(monkeypatch):
         fn.Dense(8, 3), fn.softmax,
     )  # fmt: skip
 
-    def run():
-        fn.gradient(lambda m: loss(m, images, Y), model)
+    def run(strength):
+        fn.gradient(lambda m: loss(m, images, Y) + strength * (m[4].weight ** 2).sum(), model)
         fn.train(loss, model, ((images, Y) for _ in range(2)), fn.Descent(1e-4))
 
-    run()
+    run(0.5)
     monkeypatch.setattr(jax, "make_jaxpr", None)
     with compilations() as seen:
-        run()
+        run(2)
     assert not seen
 
 
