@@ -181,7 +181,12 @@ def uncertainty(v, real):
 def run(name, data, folder, monkeypatch):
     """A lesson's variables, what it printed, and its figures."""
     figures, save = [], Figure.savefig
-    monkeypatch.setattr(Figure, "savefig", lambda f, *a, **k: (figures.append(f), save(f, *a, **k)))
+
+    def keep(figure, path, **options):
+        figures.append(figure)
+        save(figure, path, **options | {"dpi": 30})
+
+    monkeypatch.setattr(Figure, "savefig", keep)
     with contextlib.redirect_stdout(io.StringIO()) as output:
         variables = course.run(name, out=folder, data=data)
     return SimpleNamespace(**variables), output.getvalue(), figures

@@ -12,7 +12,6 @@ import pytest
 from matplotlib.collections import PathCollection
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
-from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
@@ -155,7 +154,7 @@ def test_padding_is_in_proportion_to_each_range():
 
 def test_columns_are_matched_by_name_and_label_the_axes():
     table = pd.DataFrame(X, columns=["red", "blue"])
-    model = LogisticRegression(C=1e5).fit(table, NAMES)
+    model = KNeighborsClassifier(1).fit(table, NAMES)
     ax = boundaries(model, table[["blue", "red"]], NAMES)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("blue", "red")
     assert named_points(ax)[0.1, 0.3] == "apple"

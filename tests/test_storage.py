@@ -192,7 +192,7 @@ def test_a_resumed_run_equals_an_unbroken_one(make_rule, every, failures, tmp_pa
         assert resumed == history and (got == expected).all()
 
 
-def test_a_killed_process_resumes(tmp_path):
+def test_a_killed_process_resumes(tmp_path, monkeypatch):
     code = """
 import sys, fruitnet as fn
 from support import *
@@ -201,7 +201,8 @@ data, callbacks = fn.DataLoader((X, Y), 4, shuffle=True), [fn.Checkpoint(sys.arg
 callbacks.append(lambda run: print(run.step, flush=True))
 fn.train(loss, model, data, fn.Adam(), epochs=60, callbacks=callbacks, every=4)
 """
-    run_python(code, tmp_path / "unbroken")
+    monkeypatch.setattr("sys.argv", ["", str(tmp_path / "unbroken")])
+    exec(code, {})
     with subprocess.Popen(**python(code, tmp_path / "killed"), stdout=subprocess.PIPE) as process:
         next(line for line in process.stdout if int(line) > 20)
         process.kill()

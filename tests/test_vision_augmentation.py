@@ -121,10 +121,11 @@ def test_training_draws_afresh_at_every_compiled_step_and_prediction_does_not(ca
     compiled = losses()
     assert capsys.readouterr() == ("", "")  # no notice of a fall back to plain Python
     assert len(set(compiled)) == 6
-    np.testing.assert_allclose(compiled, losses(compile=False), atol=1e-4)
     np.testing.assert_allclose(model(X), model[1:](X), atol=1e-6)
     fn.testmode(model)
     assert len(set(losses())) == 1
+    model = fn.Chain(Augment(Shift(1), PixelDropout(0.1)), *model[1:])  # quick to run uncompiled
+    np.testing.assert_allclose(losses(), losses(compile=False), atol=1e-4)
     assert not np.allclose(fn.trainmode(model)(X), model(X))
 
 
