@@ -148,9 +148,12 @@ def test_foreign_newer_and_tampered_files_are_refused(tmp_path):
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "model"
     fn.save(network(), path)
-    path.chmod(0o600)
+    (plain := tmp_path / "plain").touch()
+    assert path.stat().st_mode == plain.stat().st_mode
+    plain.unlink()
+    path.chmod(0o440)
     fn.save(network(), path)
-    assert path.stat().st_mode & 0o777 == 0o600
+    assert path.stat().st_mode & 0o777 == 0o440
     with pytest.raises(TypeError, match="Cannot save a object"):
         fn.save([object()], path)
     monkeypatch.setattr(os, "fsync", lambda _: 1 / 0)
@@ -215,7 +218,7 @@ fn.train(loss, model, data, fn.Adam(), epochs=60, callbacks=callbacks, every=4)
 def test_a_checkpoint_clears_only_its_own_unfinished_files(tmp_path, monkeypatch):
     with monkeypatch.context() as killed:
         killed.setattr(Path, "replace", lambda *_: None)
-        killed.setattr(Path, "unlink", lambda *_, **__: None)
+        killed.setattr("shutil.rmtree", lambda *_, **__: None)
         fn.save(network(), tmp_path / "other")
         (other,) = tmp_path.iterdir()
         fn.save(network(), tmp_path / "run")

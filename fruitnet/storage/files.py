@@ -3,7 +3,10 @@
 import json
 import os
 import secrets
+import shutil
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,34 +56,46 @@ def write(path: PathLike, **sections: Any) -> None:
         arrays |= {f"{section}.{name}": array for name, array in own.items()}
     if path.suffix.lower() == ".json":
         header["arrays"] = {name: _listed(array) for name, array in arrays.items()}
-        content = _readable(header).encode()
-    else:
-        content = safetensors.numpy.save(arrays, {"fruitnet": json.dumps(header)})
-    write_atomically(path, content)
+        write_atomically(path, _readable(header).encode())
+        return
+    with _replacing(path) as draft:
+        try:
+            safetensors.numpy.save_file(arrays, draft, {"fruitnet": json.dumps(header)})
+        except safetensors.SafetensorError as error:
+            raise OSError(f"{path} could not be written: {error}") from error
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Whatever goes wrong, `path` holds either all of its old content or all of the new."""
+    with _replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which then takes the place and the permissions of `path`."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(_draft_name(path, secrets.token_hex(8)))
+    # A folder, since safetensors makes a temporary file of its own beside the one it writes.
+    folder = path.with_name(_draft_name(path, secrets.token_hex(8)))
+    folder.mkdir(parents=True)
     try:
-        with draft.open("xb") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode & 0o777)
-            file.write(content)
-            file.flush()
+        (draft := folder / "draft").touch()
+        mode = (path if path.exists() else draft).stat().st_mode & 0o777
+        draft.chmod(0o600)
+        yield draft
+        with draft.open("rb+") as file:
+            draft.chmod(mode)
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove_drafts(path: Path) -> None:
     """Delete what processes left behind when they were killed while writing `path`."""
     path = path.resolve()
-    for draft in path.parent.glob(_draft_name(path, "*")):
-        draft.unlink(missing_ok=True)
+    for folder in path.parent.glob(_draft_name(path, "*")):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _draft_name(path: Path, token: str) -> str:
