@@ -31,6 +31,7 @@ from sklearn.preprocessing import StandardScaler, minmax_scale
 
 import fruitnet as fn
 from fruitnet import classic
+from fruitnet.classic.threads import single_threaded_blas
 
 warnings.simplefilter("ignore", ConvergenceWarning)  # lbfgs stops at its 100 iterations
 
@@ -97,7 +98,7 @@ def rivals(count, width):
             classic.RBM(64, persistent=True, epochs=few.get("epochs", 10)),
             neural_network.BernoulliRBM(64, batch_size=64, n_iter=few.get("epochs", 10)),
         ],
-    } | ({"gp": [classic.GPClassifier(), gp]} if count < 2000 else {})
+    } | ({"gp": [classic.GPClassifier(), gp]} if count < 1000 else {})
 
 
 def uses(model, x, y):
@@ -121,10 +122,13 @@ def tables(options):
             if name not in (options.estimators or [name]):
                 continue
             x = minmax_scale(raw) if name == "rbm" else scaler.fit_transform(raw)
-            models = {"fruitnet": ours} | {repr(peer)[:45]: peer for peer in peers}
+            models = {"fruitnet": ours} | {repr(peer): peer for peer in peers}
             each = {key: uses(model, x, y) for key, model in models.items()}
             for use in each["fruitnet"]:
                 runs = {key: its[use] for key, its in each.items() if use in its}
+                if name == "logistic":  # NumPy's and SciPy's BLAS threads can slow each other down
+                    for key in runs.keys() - {"fruitnet"}:
+                        runs[f"{key}, one thread"] = single_threaded_blas()(runs[key])
                 races[f"{name}, {table}, {use}"] = race(runs, 7, budget=0.05)[0]
     ranked(races)
 

@@ -120,6 +120,17 @@ def test_labels_come_back_as_given(model, names):
     assert fitted.score(X, labels) == 1
 
 
+def test_labels_of_another_kind_are_refused_and_not_scored_as_wrong():
+    with pytest.raises(ValueError, match="labels like '0', but the model learnt labels like 0"):
+        LogisticRegression().fit(X, CODES).score(X, CODES.astype(str))
+
+
+def test_a_missing_duration_is_not_taken_for_a_number():
+    waits = pd.DataFrame({"wait": pd.to_timedelta([1, None, 3], "s")})
+    with pytest.raises(ValueError, match="NaN at row 1, column 0"):
+        PCA().fit(waits)
+
+
 @each([model for model in CLASSIFIERS if type(model) is not KNNClassifier])
 def test_units_and_offsets_do_not_matter(model):
     moved = X * [1e-9, 1e12, 1, 1e100] + [0, 0, 1e9, 0]

@@ -169,6 +169,21 @@ def test_an_unfinished_fit_says_so(monkeypatch):
         LinearSVM(tol=1e-12).fit(*awkward("iris"))
 
 
+def test_a_round_that_overshoots_is_undone_and_tried_again_with_care():
+    x, y = awkward("rare class")
+    problem, bases = convex.Problem(linear.cross_entropies, x.astype("f4"), y, np.zeros(2)), []
+
+    def erratic(number, weights, basis):
+        bases.append(basis)
+        better, history = problem.whole_table_round(3, weights, basis)
+        return better * (-100 if number == 1 else 1), history
+
+    weights, _ = convex.minimise(problem, np.zeros((1, 3)), erratic, 0.05, 2, 0.01)
+    exact = linear_model.LogisticRegression(C=1e9, tol=1e-9).fit(x, y)
+    close(weights[:, :2], exact.coef_, 1e-3)
+    assert len(bases) == 3 and abs(np.linalg.det(bases[2])) < abs(np.linalg.det(bases[1]))
+
+
 def test_features_too_many_for_a_basis_still_train(monkeypatch, either_way):
     monkeypatch.setattr(convex, "_WIDEST", 3)
     assert LogisticRegression().fit(*awkward("iris")).score(*awkward("iris")) > 0.95

@@ -82,6 +82,12 @@ class Classifier(ClassifierMixin, Estimator):
         """The fraction of samples labelled correctly."""
         predicted = self.predict(X)
         classes, codes = encode_labels(y, len(predicted))
+        is_text = [{isinstance(c, str) for c in each} for each in (classes, self.classes_)]
+        if is_text[0].isdisjoint(is_text[1]):
+            raise ValueError(
+                f"y holds labels like {classes.tolist()[0]!r}, but the model learnt labels like "
+                f"{self.classes_.tolist()[0]!r}. Give them in the same form."
+            )
         return float(np.average(predicted == classes[codes], weights=sample_weight))
 
 

@@ -44,7 +44,7 @@ def _descend(
 
     def loss(move: Dense, x: Any, codes: Any) -> Any:
         with jax.default_matmul_precision("highest"):
-            weights = moved(origin, axes, jnp.column_stack([move.weight, move.bias]))
+            weights = moved(origin, axes, _with_bias(move, jnp))
         scores = per_class(Dense(weights[:, :-1], weights[:, -1])(x)).T
         fixed = jax.lax.stop_gradient(scores)
         each, slopes = row_losses(fixed, jax.nn.one_hot(codes, len(scores), axis=0))
@@ -52,4 +52,8 @@ def _descend(
         return each.mean() + (l2 * weights[:, :-1] ** 2).sum() / 2
 
     history = descend(loss, move, (problem.x, problem.codes), opt, size, steps)
-    return moved(start, basis, np.column_stack([move.weight, move.bias])), history
+    return moved(start, basis, _with_bias(move, np)), history
+
+
+def _with_bias(layer: Any, xp: Any) -> Any:
+    return xp.column_stack([layer.weight, layer.bias])

@@ -12,13 +12,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import optimize
+from scipy import linalg, optimize
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from ..randomness import generator
 from ..training.run import History
 from .base import by_chunks, chunks
+from .threads import threads_for
 
 _ROUNDS = 8
 _WIDEST = 4096  # beyond this many features, a basis costs more than it saves
@@ -53,7 +54,7 @@ class Problem:
 
     def value(self, weights: np.ndarray, scores: np.ndarray) -> float:
         total, classes = 0.0, np.arange(scores.shape[1])[:, None]
-        for part in chunks(*scores.shape, 1 << 16):
+        for part in chunks(len(scores), len(classes), 1 << 16):
             total += float(self.loss(scores[part].T.copy(), self.codes[part] == classes)[0].sum())
         return total / len(scores) + (self.l2 * weights[:, :-1] ** 2).sum() / 2
 
@@ -79,12 +80,16 @@ class Problem:
         right /= spread[:, None]
         return Problem(self.loss, x, self.codes, l2 / spread**2), right
 
-    def basis(self, scores: np.ndarray) -> np.ndarray | None:
-        """Directions in which the loss curves about equally. Rows in doubt make it curve."""
+    def basis(self, scores: np.ndarray, caution: float = 0) -> np.ndarray | None:
+        """Directions in which the loss curves about equally.
+
+        Rows in doubt make it curve. `caution` is added to each row's doubt, and shortens the steps
+        that could upset a row that is settled.
+        """
         (count, width), ridge = self.x.shape, 1e-10
         if width > _WIDEST:
             return None
-        doubt = by_chunks(_doubt, scores, cells=1 << 16)
+        doubt = by_chunks(_doubt, scores, cells=1 << 16) + caution
         x, most = self.x, int(max(2 * width, min(2e9 / (width + 50) ** 2, 50_000)))
         if count > most:  # a sample may miss a rare feature, whose steps must stay modest
             edges = doubt.cumsum()
@@ -97,7 +102,9 @@ class Problem:
             curvature += sample.T @ sample
         floor = np.maximum(curvature.diagonal(), ridge * doubt.mean())
         np.fill_diagonal(curvature, floor * (1 + 1e-9) + np.append(10 * self.l2, 1e-6))
-        return np.linalg.inv(np.linalg.cholesky(curvature))
+        with threads_for(width):
+            lower = linalg.cholesky(curvature, lower=True, check_finite=False)
+            return linalg.lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
 
     @cached_property
     def _columns(self) -> np.ndarray:
@@ -146,17 +153,22 @@ def minimise(
     problem: Problem, weights: np.ndarray, improve: Round, tol: float, fewest: int, floor: float
 ) -> tuple[np.ndarray, History]:
     """Run `fewest` rounds or more, until one moves the loss by under `tol` of itself or `floor`."""
-    history, scores, value = History(), problem.scores(weights), np.inf
+    history, scores, value, caution = History(), problem.scores(weights), np.inf, 0.0
     for number in range(_ROUNDS):
-        weights, more = improve(number, weights, problem.basis(scores))
+        tried, more = improve(number, weights, problem.basis(scores, caution))
         history.epoch_ends += [len(history.losses) + end for end in more.epoch_ends]
         history.losses += more.losses
-        scores = problem.scores(weights)
-        before, value = value, problem.value(weights, scores)
-        if number + 1 >= fewest and abs(before - value) < tol * min(max(value, floor), 0.4):
+        new_scores = problem.scores(tried)
+        before, after = value, problem.value(tried, new_scores)
+        margin = tol * min(max(after, floor), 0.4)
+        if after < before + margin:
+            weights, scores, value = tried, new_scores, after
+        else:  # the round overshot, so it is undone
+            caution = 10 * caution or 0.01
+        if number + 1 >= fewest and abs(before - after) < margin:
             return weights, history
     warnings.warn(
-        f"The loss was still moving, from {before:.4g} to {value:.4g}, when training ended. "
+        f"The loss was still moving, from {before:.4g} to {after:.4g}, when training ended. "
         "Raise l2 or tol.",
         ConvergenceWarning,
         stacklevel=2,

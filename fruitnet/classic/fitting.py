@@ -15,7 +15,6 @@ from ..optimisers.state import setup
 from ..randomness import generator
 from ..training.loop import train
 from ..training.run import History
-from .base import by_chunks
 
 _ADAM = optax.scale_by_adam(b2=0.99)
 _ROWS_AHEAD = 1 << 20  # how many row numbers are shuffled at a time
@@ -77,19 +76,3 @@ def descend(
     per_epoch = max(count_samples(data) / batch_size, 1)
     ends = np.ceil(np.arange(1, (steps + 1e-6) // per_epoch + 1) * per_epoch - 1e-9)
     return History(losses, ends.astype(int).tolist())
-
-
-def apply(f: Callable[[np.ndarray], Any], x: np.ndarray, width: int = 1024) -> np.ndarray:
-    """`f(x)` for a compiled `f`. Rows go in padded to a power of two, since each size compiles."""
-    width = power_of_two(max(width, x[0].size))
-
-    def padded(rows: np.ndarray) -> np.ndarray:
-        size = max(power_of_two(len(rows)), min(256, (1 << 18) // width))
-        return np.asarray(f(rows.take(np.arange(size), axis=0, mode="clip")))[: len(rows)]
-
-    return by_chunks(padded, x, width)
-
-
-def power_of_two(least: int) -> int:
-    """The first power of two that is `least` or more."""
-    return 1 << (least - 1).bit_length()

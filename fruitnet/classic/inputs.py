@@ -52,7 +52,7 @@ def read_samples(x: Any) -> np.ndarray:
     else:
         x = check_array(x, allow_nd=True, ensure_all_finite=False, input_name="X")
     if x.dtype.kind not in "buif":
-        x = x.astype(np.float64)
+        x = np.where(pd.isna(x), np.nan, x.astype(np.float64))  # a missing date is no number
     if not x.size:
         raise ValueError(f"X has shape {x.shape}, so its samples have no features.")
     if x.dtype.kind == "f" and not _is_in_range(x):

@@ -17,9 +17,9 @@ from ..nonlinearities import relu
 from ..randomness import seeded
 from ..storage.codec import NeedsCode, decode, encode
 from ..storage.registry import ADAPTERS, savable
-from .base import Classifier, Seed, draw_seed
+from .base import Classifier, Seed, by_chunks, draw_seed
 from .convex import per_class
-from .fitting import annealed, apply, descend, steps_for
+from .fitting import annealed, descend, steps_for
 from .inputs import check_count, check_number, check_schedule
 from .scaling import centre_and_spread, standardised
 
@@ -141,11 +141,23 @@ class NeuralClassifier(Classifier):
     def _scores(self, x: np.ndarray) -> np.ndarray:
         # Standardising here, and not in the float32 Scale layer, keeps a large offset's digits.
         network = self.model_ if self.centre_ is None else self.model_[1:]
-        return apply(lambda rows: class_scores(network(self._inputs(rows)), len(self.classes_)), x)
+        width = _power_of_two(max(x.shape[1], 1024))
+
+        def scores(rows: np.ndarray) -> np.ndarray:
+            # Each batch size compiles, so the rows are padded to one of a few.
+            size = max(_power_of_two(len(rows)), min(256, (1 << 18) // width))
+            padded = self._inputs(rows).take(np.arange(size), axis=0, mode="clip")
+            return np.asarray(class_scores(network(padded), len(self.classes_)))[: len(rows)]
+
+        return by_chunks(scores, x, width)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
         return special.softmax(self._checked(self._scores, X).astype(float), axis=1)
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
 
 
 def _loadable_state(classifier: NeuralClassifier) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """Classic classifiers on learnt features: the network's last hidden layer, or an RBM's units."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import jax
 import numpy as np
+import optax
 
 from .. import plots
 from ..classic import RBM, GPClassifier, KNNClassifier, LogisticRegression
@@ -50,10 +53,16 @@ def mnist_rbm(run: Experiment) -> float:
         return fractions(deskew(images))
 
     print("Training the RBM")
-    rbm = RBM(800, persistent=True, rate=0.002, epochs=run.epochs(10), batch_size=128)
+    epochs, size = 5, 128
+    rate = optax.cosine_onecycle_schedule(epochs * len(run.train) // size + 1, 0.01, pct_start=0.1)
+    # Decay keeps the weights small, so that a unit says how well it matches, and not just whether.
+    weights = partial(jax.tree.map, lambda array: array.ndim > 1)
+    rule = optax.adamw(rate, b2=0.99, weight_decay=0.3, mask=weights)
+    rbm = RBM(800, opt=rule, epochs=epochs, batch_size=size)
     rbm.fit(pixels(run.train.x))
     run.plot("filters", plots.templates, rbm.components_[:60], size=(9, 5.4))
-    return _classify(run, lambda images: rbm.transform(pixels(images)), LogisticRegression())
+    model = LogisticRegression(1e-5, epochs=10)
+    return _classify(run, lambda images: rbm.transform(pixels(images)), model)
 
 
 def _classify(run: Experiment, describe: Callable[[np.ndarray], np.ndarray], model: Any) -> float:
