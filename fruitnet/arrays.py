@@ -24,10 +24,12 @@ def numeric(x: ArrayLike) -> np.ndarray:
         for cell in array.flat:
             if not isinstance(cell, int | float | np.number | np.bool_):
                 shown = cell.item() if isinstance(cell, np.generic) else cell
-                raise TypeError(
-                    f"Expected numbers, but found {shown!r}. Drop or fill such cells, and encode "
-                    "text labels with onehotbatch(labels, classes)."
-                )
+                fix = "Drop or fill such cells, and encode text labels with onehotbatch."
+                if x is None:
+                    fix = "Is a return statement missing, in a layer's __call__?"
+                elif callable(x):
+                    shown, fix = type(x), "Pass the model's output, model(x)."
+                raise TypeError(f"Expected numbers, but found {shown!r}. {fix}")
         return array.astype(float)
     return array
 

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from .arrays import known
+from .habits import advised
 from .randomness import generator
 
 __all__ = ["DataLoader", "batch", "unbatch"]
@@ -41,6 +42,10 @@ def fields(data: Any) -> list[Any]:
 
 def count_samples(data: Any) -> int:
     """How many samples `data` holds. Its fields must agree."""
+    if isinstance(data, list) and len(data) == 2:
+        first, second = (getattr(part, "shape", ()) for part in data)
+        if first[:1] == second[:1] > (2,) and first != second and len(second) <= 2:
+            raise TypeError("A list holds samples. Pass inputs and targets as a tuple: (x, y).")
     if not all(hasattr(field, "__len__") for field in fields(data)):
         raise TypeError("Data must be an array or a list, or a tuple or dict of those: (x, y).")
     counts = [len(field) for field in fields(data)]
@@ -118,6 +123,7 @@ class DataLoader:
     [[0, 1], [2, 3], [4]]
     """
 
+    @advised
     def __init__(
         self,
         data: Any,
@@ -127,8 +133,8 @@ class DataLoader:
         collate: bool | Callable[[list[Any]], Any] | None = None,
         rng: np.random.Generator | int | None = None,
     ) -> None:
+        count = count_samples(data)
         self.data = map_fields(_as_array, data)
-        count = count_samples(self.data)
         if count == 0:
             raise ValueError("The data has no samples.")
         if not isinstance(batchsize, int | np.integer) or batchsize == 0:

@@ -52,6 +52,8 @@ def onehotbatch(xs: ArrayLike, labels: Iterable[Any], default: Any = _NONE) -> A
 def _listed(labels: Any) -> list[Any]:
     if isinstance(labels, int):
         raise TypeError(f"labels lists the classes: pass range({labels}), not {labels}.")
+    if isinstance(labels, set | frozenset) and any(isinstance(c, str) for c in labels):
+        raise TypeError("A set of names has another order in every run. Pass sorted(labels).")
     return labels.tolist() if hasattr(labels, "tolist") else list(labels)
 
 
@@ -78,6 +80,11 @@ def onecold(y: ArrayLike, labels: Iterable[Any] | None = None) -> Any:
     >>> fn.onecold([0.1, 0.7, 0.2], ["apple", "banana", "grape"])
     'banana'
     """
+    if labels is None and np.ndim(y) > 1 and np.shape(y)[-1] == 1:
+        raise ValueError(
+            "onecold takes one score per class, and of a single one always picks class 0. For a "
+            "sigmoid output, compare it: model(x) > 0.5."
+        )
     if labels is None and known(y) is None:
         return y.argmax(-1)
     scores = numeric(known(y))
@@ -149,6 +156,10 @@ def _binary_labels(scores: np.ndarray, target: np.ndarray) -> np.ndarray:
             "These could be one sample's scores or one score per sample. Index both sides with "
             "[None] for one sample, or with [:, None] for binary predictions."
         )
-    onehotbatch(target, [0, 1])
+    if not np.isin(target, (0, 1)).all():
+        raise ValueError(
+            "With one score per sample, the targets must be 0 or 1. For several classes give one "
+            "score per class, and for a regression use mse or mae."
+        )
     threshold = 0.5 if ((scores >= 0) & (scores <= 1)).all() else 0
     return onecold(np.stack([np.full_like(scores, threshold), scores], -1))

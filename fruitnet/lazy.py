@@ -4,6 +4,8 @@ import ast
 from importlib import import_module
 from typing import Any
 
+from .habits import no_attribute
+
 
 def load_on_first_use(namespace: dict[str, Any]) -> None:
     """Carry out each of a package's `if TYPE_CHECKING:` imports when its name is first asked for.
@@ -35,7 +37,7 @@ def load_on_first_use(namespace: dict[str, Any]) -> None:
         for part in () if name.startswith("_") else starred:
             if name in load(part).__all__:
                 return getattr(load(part), name)
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        raise no_attribute(f"module {package!r}", name)
 
     namespace["__getattr__"] = lambda name: namespace.setdefault(name, find(name))
     namespace["__dir__"] = lambda: list({*homes, *find("__all__"), *namespace})

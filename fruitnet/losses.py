@@ -16,6 +16,7 @@ import numpy as np
 from jax import Array
 
 from .arrays import ArrayLike, asarray, known, origin, real, require
+from .modes import istraining
 from .nonlinearities import logsigmoid, logsoftmax, relu
 from .sketches import kernel
 
@@ -46,17 +47,8 @@ def _loss(formula: F) -> F:
 
     @wraps(formula)
     def loss(p: ArrayLike, y: ArrayLike, **options: Any) -> Array:
-        if name.startswith("logit") and _squeezes_twice(origin(p), per_class):
-            raise ValueError(
-                f"{name} takes raw scores, but these come from {origin(p)}. Remove {origin(p)} "
-                f"from the end of the model, or keep it and use {name.removeprefix('logit')}."
-            )
-        if name == "crossentropy" and origin(p) == "sigmoid" and p.shape[-1:] == (1,):
-            raise ValueError(
-                "crossentropy would push a single sigmoid output to 1 for every sample. "
-                "Use binarycrossentropy."
-            )
-        p, y = _same_shape(name, real(p), asarray(y), per_class)
+        y = _check_pairing(name, per_class, p := asarray(p), asarray(y))
+        p, y = _same_shape(name, real(p), y, per_class)
         if "agg" in options:  # any Python function, so it must run afresh
             options["agg"] = _WHOLE_ARRAY.get(options["agg"], options["agg"])
         else:
@@ -68,8 +60,24 @@ def _loss(formula: F) -> F:
     return cast(F, loss)
 
 
-def _squeezes_twice(last_function: str | None, per_class: bool) -> bool:
-    return last_function == "softmax" or (last_function == "sigmoid" and not per_class)
+def _check_pairing(name: str, per_class: bool, p: Array, y: Array) -> Array:
+    """Refuse a prediction or target that would train to a wrong result. Returns the target."""
+    last = origin(p)
+    if name.startswith("logit") and (last == "softmax" or (last == "sigmoid" and not per_class)):
+        raise ValueError(
+            f"{name} takes raw scores, but these come from {last}. Remove {last} "
+            f"from the end of the model, or keep it and use {name.removeprefix('logit')}."
+        )
+    if name == "crossentropy" and last == "sigmoid" and (istraining() or p.shape[-1:] == (1,)):
+        raise ValueError(
+            "crossentropy would push every sigmoid output to 1 for every sample. "
+            "Use binarycrossentropy, or end the model with softmax."
+        )
+    if istraining() and "entropy" in name and p.dtype.kind in "biu" and y.dtype.kind == "f":
+        raise ValueError(f"The prediction comes first, and the target second: {name}(model(x), y).")
+    if istraining() and "hinge" in name:
+        return require(y != 0, y, lambda: f"{name} takes targets of −1 or 1. Pass 2 * y - 1.")
+    return y
 
 
 def _same_shape(name: str, p: Array, y: Array, per_class: bool) -> tuple[Array, Array]:
@@ -85,6 +93,8 @@ def _same_shape(name: str, p: Array, y: Array, per_class: bool) -> tuple[Array, 
         fix = "Samples go in rows: transpose the target with y.T."
     elif p.size == y.size:
         fix = f"Reshape the target with y.reshape{p.shape}."
+    elif per_class and y.shape == (*p.shape[:-1], 1):
+        fix = f"For class numbers, pass onehotbatch(y.ravel(), range({p.shape[-1]}))."
     else:
         fix = "Give one target per prediction, and the last layer one output per target column."
     raise ValueError(f"{name}: the prediction has shape {p.shape}, the target {y.shape}. {fix}")

@@ -24,6 +24,8 @@ def splitobs(
     >>> len(x_train), sorted(y_test)
     (6, [0, 1])
     """
+    if hasattr(at, "shape") and np.ndim(at):
+        raise TypeError("The data is one argument: splitobs((x, y), at=0.8).")
     groups = _groups(data, shuffle, stratified)
     total = sum(map(len, groups))
     sizes = at if isinstance(at, tuple | list) else (at,)

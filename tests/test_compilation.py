@@ -1,5 +1,6 @@
 """Compiled training must do what plain Python would, and compile no more than it has to."""
 
+import collections
 import itertools
 import random
 import types
@@ -39,6 +40,17 @@ def test_every_call_sees_current_values(measure, monkeypatch):
         monkeypatch.setitem(globals(), "penalty", value)
         array[:] = cell
         assert measure(f) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("measure", [moved, slope])
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+@pytest.mark.parametrize("shape", [(), (3,)])
+def test_64_bit_arrays_changed_in_place_are_seen(measure, dtype, shape):
+    """JAX remembers its 32-bit copy of such an array, for as long as anything holds the copy."""
+    array = np.ones(shape, dtype)
+    for f in (lambda w: jnp.max(w * array), lambda w: (w * array).mean()):
+        for array[...] in 1, 2, 5:
+            assert measure(f) == pytest.approx(array.max())
 
 
 def test_changed_rates_and_assigned_weights_are_seen():
@@ -129,6 +141,21 @@ def counting(w):
     return w * calls
 
 
+def catching(w):
+    try:
+        return w * (2 if w > -2 else 3)
+    except TypeError:
+        return w
+
+
+def tallying(tally, key):
+    def f(w):
+        tally[key] += 1
+        return w * float(tally[key])
+
+    return f
+
+
 def impurities():
     own, python, ticks = np.random.default_rng(3), random.Random(3), itertools.count(1)
     config, draw = types.SimpleNamespace(rng=np.random.RandomState(3)), own.normal
@@ -144,6 +171,9 @@ def impurities():
         "fruitnet's generator": lambda w: w * fn.randn(1)[0],
         "a counter": counting,
         "a counter in a layer": Noisy(),
+        "a counter in an array": tallying(np.zeros(1), 0),
+        "a Counter": tallying(collections.Counter(calls=3), "calls"),
+        "a branch inside try": catching,
         "an iterator": lambda w: w * next(ticks),
     }
 
@@ -158,6 +188,31 @@ def test_impure_losses_train_as_plain_python_and_say_so(name, capsys, monkeypatc
     close(*results)
     (line,) = capsys.readouterr().err.splitlines()
     assert "slower, because it" in line
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_counters_count_each_step_once(compile):
+    for tally, key in (collections.Counter(), "calls"), (np.zeros(1), 0):
+        moved(tallying(tally, key), ONE * 5, compile=compile)
+        assert tally[key] == 5
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_a_layer_that_stores_its_output_keeps_its_momentum(compile):
+    class Storing(fn.Layer):
+        def __init__(self):
+            self.inner = network()
+
+        def __call__(self, x):
+            self.last = self.inner(x)
+            return self.last
+
+    models = Storing(), network()
+    for model in models:
+        rule = fn.Momentum(0.1)
+        for _ in range(2):
+            fn.train(loss, model, [(X, Y)] * 3, rule, compile=compile)
+    close(weights(models[0].inner), weights(models[1]))
 
 
 def test_a_loss_that_makes_its_own_generator_draws_at_each_step():
@@ -195,7 +250,8 @@ def test_pure_losses_say_nothing(capsys):
     ps = fn.params(model := network(fn.BatchNorm(4), fn.Dropout(0.1)))
 
     def rich(m, x, labels):
-        y = fn.onehotbatch(labels, range(3))
+        with jax.named_scope("labels"):
+            y = fn.onehotbatch(labels, range(3))
         return loss(m, x, y) + sum((p**2).sum() for p in ps), fn.accuracy(m(x), y)
 
     fn.train(rich, model, fn.DataLoader((X, Y.argmax(1)), 5), fn.Adam())

@@ -10,8 +10,8 @@ import pytest
 from support import ROOT
 
 ORDER = [
-    "lazy", "resources", "sketches", "arrays", "randomness", "modes", "nonlinearities", "losses",
-    "initialisers", "labels", "batching", "splitting", "layers", "optimisers", "training",
+    "habits", "lazy", "resources", "sketches", "arrays", "randomness", "modes", "nonlinearities",
+    "losses", "initialisers", "labels", "batching", "splitting", "layers", "optimisers", "training",
     "storage", "datasets", "plots", "vision", "classic", "pipeline", "recipes", "course", "cli",
     "__main__",
 ]  # fmt: skip

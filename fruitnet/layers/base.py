@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 
+from ..habits import no_attribute
 from .graph import Graph, Node, Route, follow, is_array, rebuild, walk
 from .printing import display, name_of
 
@@ -29,10 +30,22 @@ class Layer(Node):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        if walk_to_layers(dict(vars(cls))):
+            raise TypeError(
+                f"Training would not find the layers of {cls.__name__}. "
+                "Assign them in __init__, as in self.dense = Dense(2, 3)."
+            )
         jax.tree_util.register_pytree_with_keys(cls, _flatten_with_keys, _unflatten, _flatten)
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a method __call__(self, x).")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if isinstance(getattr(type(self), name, None), property):
+                return object.__getattribute__(self, name)  # so that its own error is shown
+            raise no_attribute(type(self).__name__, name)
 
     def parts(self) -> list[tuple[str | None, Any]]:
         """What is printed inside the layer's brackets, as (name or None, value) pairs."""

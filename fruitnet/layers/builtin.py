@@ -1,5 +1,6 @@
 """What the built-in layers share: reading their arguments, and running as one compiled call."""
 
+import inspect
 import operator
 from collections.abc import Callable
 from functools import lru_cache, wraps
@@ -11,6 +12,7 @@ import numpy as np
 
 from .. import nonlinearities
 from ..arrays import ArrayLike, Placeholder, asarray, firm, note_origin, origin, real
+from ..habits import advised, drop_jax_note, no_attribute
 from ..initialisers import zeros
 from ..modes import istraining
 from ..nonlinearities import logsoftmax, rrelu, softmax
@@ -33,6 +35,8 @@ FUNCTIONS: dict[str, Function] = {
 
 def builtin(thing: F) -> F:
     """Add a layer class or a function to those that fruitnet knows."""
+    if isinstance(thing, type) and inspect.isfunction(init := thing.__init__):  # type: ignore[misc]
+        thing.__init__ = advised(init)  # type: ignore[misc]
     (LAYERS if isinstance(thing, type) else FUNCTIONS)[thing.__name__] = cast(Any, thing)
     return thing
 
@@ -47,8 +51,10 @@ def read_arguments(args: tuple[Any, ...], act: Function, bias: Any) -> tuple[Any
     for position, arg in enumerate(args):
         if callable(arg):
             act = arg
-        elif isinstance(arg, str):
-            raise TypeError(f"Pass the function itself, as in fn.relu, not its name {arg!r}.")
+        elif isinstance(arg, str) or (arg is None and weight is None):
+            raise TypeError(
+                f"Pass the function itself, as in fn.relu, or leave it out; not {arg!r}."
+            )
         elif position == 0 and not isinstance(arg, tuple) and np.ndim(arg):
             weight = parameter(arg)
         elif weight is not None or isinstance(arg, bool) or (position and np.ndim(arg)):
@@ -57,6 +63,11 @@ def read_arguments(args: tuple[Any, ...], act: Function, bias: Any) -> tuple[Any
             sizes.append(tuple(map(int, arg)) if isinstance(arg, tuple) else int(arg))
         else:
             raise ValueError(f"A layer's sizes must be positive whole numbers, not {arg!r}.")
+    if weight is None and istraining():
+        raise ValueError(
+            "A layer made inside the loss gets new random weights at every call, and never "
+            "learns. Make it once, in __init__ or before training."
+        )
     return tuple(sizes) if weight is None else weight, act, bias
 
 
@@ -69,6 +80,8 @@ class Weighted(Layer):
     """A layer whose parameters stay trainable when you assign them a list or whole numbers."""
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("trainable", "requires_grad", "W", "b") and type(self) in LAYERS.values():
+            raise no_attribute(type(self).__name__, name)  # or it would silently do nothing
         is_parameter = name in ("weight", "bias", "scale") and value is not None
         if is_parameter and not (is_array(value) and is_float(value.dtype)):
             value = None if value is False else parameter(value)
@@ -120,7 +133,11 @@ def compiled(call: F) -> F:
             object.__setattr__(self, "_compiled", (edits, run, arrays, last))
         if run is None or (x := _try_array(inputs[0])) is None:
             return call(self, *inputs)
-        y = run(x, *arrays)
+        try:
+            y = run(x, *arrays)
+        except Exception as error:
+            drop_jax_note(error)
+            raise
         return note_origin(y, last[0]) if last[0] else y
 
     return cast(F, __call__)

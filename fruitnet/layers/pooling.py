@@ -16,7 +16,11 @@ from .windows import Sizes, check_fits, padded, padding, per_axis, taps
 
 
 class _Pool(Layer):
-    def __init__(self, window: Sizes, pad: Any = 0, stride: int | Sizes | None = None) -> None:
+    def __init__(
+        self, window: Sizes, *unnamed: Any, pad: Any = 0, stride: int | Sizes | None = None
+    ) -> None:
+        if unnamed:
+            raise TypeError(f"Say which you mean: stride={unnamed[0]} or pad={unnamed[0]}.")
         if np.ndim(window) != 1:
             raise ValueError(
                 f"The window is a tuple with a size per axis, such as {(window,) * 2}."

@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from ..habits import advised
+
 R = TypeVar("R", bound=type)
 
 
@@ -39,8 +41,10 @@ class Rule:
         try:
             value = tuple(map(float, value)) if isinstance(default, tuple) else float(value)
         except TypeError:
-            hint = " For a schedule, use an optax optimiser." if callable(value) else ""
-            raise TypeError(f"{name} takes a value like {default}, not {value!r}.{hint}") from None
+            raise TypeError(
+                f"{name} takes a value like {default}, not a {type(value).__name__}. The model "
+                "goes to train or setup(rule, model); for a schedule, use an optax optimiser."
+            ) from None
         if isinstance(default, tuple) and len(value) != len(default):
             raise ValueError(f"{name} takes a value like {default}, not {value}.")
         if name == "eta" and not value >= 0 and type(self).__name__ != "Descent":
@@ -93,6 +97,7 @@ def rule(cls: R) -> R:
         return made
 
     jax.tree_util.register_pytree_node(dataclass(cls), flatten, unflatten)
+    cls.__init__ = advised(cls.__init__)  # type: ignore[misc]
     RULES[cls.__name__] = cls
     return cls
 

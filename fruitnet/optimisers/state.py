@@ -9,6 +9,7 @@ import jax
 import optax
 
 from ..arrays import firm
+from ..habits import KEYWORDS
 from ..layers.base import Layer, mirror
 from ..layers.graph import Graph, children, is_array, walk
 from ..layers.inspection import unwrap
@@ -166,17 +167,20 @@ def _remembered(rule: Any, graph: Graph) -> list[Leaf]:
     """A bare rule keeps one state for each model it has trained, for as long as the model lives."""
     if not isinstance(rule, Rule):
         _check_optax(rule)
-    keeper = (
-        rule if isinstance(rule, Rule) else rule.update
-    )  # optax's own tuple takes no attributes
+    keeper = rule if isinstance(rule, Rule) else rule.update  # optax's tuple takes no attributes
     homes = [(*graph.homes[i][0], graph.arrays[i].shape) for i in graph.parameters]
     memory = getattr(keeper, "memory", {})
     memory = {k: v for k, v in memory.items() if all(alive() is not None for alive in v[0])}
     key = tuple((id(home), way, shape) for home, way, shape in homes)
     if key not in memory:
-        memory[key] = [_reference(home) for home, _, _ in homes], _new_leaves(rule, graph)
+        leaves = dict(zip(key, _new_leaves(rule, graph), strict=True))
+        for _, earlier, root in memory.values() if keeper is rule else ():
+            if root() is graph.root:  # the model has gained an array, such as a stored activation
+                leaves |= {place: earlier[place] for place in earlier.keys() & leaves.keys()}
+        root = weakref.ref(graph.root) if isinstance(graph.root, Layer) else lambda: None
+        memory[key] = [_reference(home) for home, _, _ in homes], leaves, root
     keeper.memory = memory
-    return memory[key][1]
+    return list(memory[key][1].values())
 
 
 def _reference(home: Any) -> Any:
@@ -193,12 +197,6 @@ def _leaves(state: Any, action: str = "") -> list[Leaf]:
     return list(dict.fromkeys(part for part in walk(tree) if isinstance(part, Leaf)))
 
 
-_OTHER_SPELLINGS = {
-    "lr": "eta", "learning_rate": "eta", "momentum": "rho", "betas": "beta", "eps": "epsilon",
-    "weight_decay": "lambda_",
-}  # fmt: skip
-
-
 def adjust(state: Any, eta: float | None = None, **changes: Any) -> Any:
     """Change hyper-parameters of a state, a part of one or a bare rule, keeping its momentum.
 
@@ -213,8 +211,8 @@ def adjust(state: Any, eta: float | None = None, **changes: Any) -> Any:
         raise ValueError("adjust needs something to change, as in adjust(state, 0.01).")
     if changes.keys() & {"centred", "centered"}:
         raise ValueError("RMSProp's centred cannot change midway. Set up a new state.")
-    for name in changes.keys() & _OTHER_SPELLINGS:
-        raise ValueError(f"What other libraries call {name} is {_OTHER_SPELLINGS[name]} here.")
+    for name in changes.keys() & KEYWORDS:
+        raise ValueError(f"No rule has {name}. {KEYWORDS[name]}")
     if isinstance(state, Rule):
         vars(state).update(settings(state.adjusted(changes)))
         return state

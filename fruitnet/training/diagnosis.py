@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 from weakref import WeakSet
 
@@ -10,10 +10,44 @@ import jax
 import numpy as np
 
 from ..batching import fields
+from ..layers.base import Layer
 from ..layers.inspection import Params
 from .feeding import Block, on_device
 
 _explained: WeakSet[Any] = WeakSet()
+
+
+def check_arguments(
+    loss: Any, model: Any, data: Any, opt: Any, validation: Any, callbacks: list[Any]
+) -> None:
+    """Refuse the usual slips in a call of `train`."""
+    if opt is None:
+        raise TypeError(
+            "train takes four arguments: train(loss, model, data, opt), with an optimiser such as "
+            "Adam(). The retired train(L, data, opt) is now train(L, params(model), data, opt)."
+        )
+    swapped = isinstance(data, Layer) or (isinstance(loss, Layer) and inspect.isfunction(model))
+    if swapped or not callable(loss):
+        raise TypeError(
+            "The loss function comes first, then the model: train(loss, model, data, opt)."
+        )
+    if callable(data) and not isinstance(data, Iterable):
+        raise TypeError("The data is a function. Call it, to get its batches: data().")
+    if isinstance(validation, int | float):
+        raise TypeError("validation takes held-out data (x, y), which splitobs can set aside.")
+    for callback in callbacks:
+        if isinstance(callback, type):
+            raise TypeError(f"The callback needs brackets: {callback.__name__}(...).")
+        if inspect.isfunction(callback) and not _accepts(callback, None):
+            raise TypeError("A callback takes one argument, the run: lambda run: print(run.step).")
+
+
+def _accepts(f: Callable[..., Any], *args: Any) -> bool:
+    try:
+        inspect.signature(f).bind(*args)
+    except TypeError:
+        return False
+    return True
 
 
 def call_loss(loss: Callable[..., Any], model: Any, item: Any) -> Any:
@@ -23,17 +57,16 @@ def call_loss(loss: Callable[..., Any], model: Any, item: Any) -> Any:
     try:
         return loss(*args)
     except TypeError:
-        try:
-            inspect.signature(loss).bind(*args)
-        except TypeError:
-            given = "" if isinstance(model, Params) else "the model and "
-            raise TypeError(
-                f"The loss takes {inspect.signature(loss)}, but was given {given}an item of "
-                f"{len(parts)} part(s). Write loss(model, x, y) with train(loss, model, ...), "
-                "or L(x, y) with train(L, params(model), ...). The data is a list of "
-                "batches, such as [(x, y)], zip(xs, ys) or DataLoader((x, y), batchsize=32)."
-            ) from None
-        raise
+        if _accepts(loss, *args):
+            raise
+    given = "" if isinstance(model, Params) else "the model and "
+    names = ", ".join(inspect.signature(loss).parameters)
+    raise TypeError(
+        f"The loss takes ({names}), but was given {given}an item of {len(parts)} part(s). "
+        "The data is a list of batches, each a tuple: [(x, y)], zip(xs, ys) or "
+        "DataLoader((x, y), batchsize=32). Write loss(model, x, y) with train(loss, model, ...), "
+        "or L(x, y) with train(L, params(model), ...)."
+    )
 
 
 def explain_slowness(loss: Any, reason: str) -> None:

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import cache, lru_cache, partial
 from itertools import islice
-from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CellType, CodeType, FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import jax
@@ -23,7 +23,7 @@ from ..arrays import has_placeholder, known
 from ..layers.graph import Node
 from ..randomness import generator, rewind, state_of
 
-_INERT = (int, float, str, type(None), np.ndarray, jax.Array)
+_INERT = (int, float, str, type(None), jax.Array)
 _MOST_OBJECTS, _MOST_ITEMS = 5000, 200  # the search stays cheap beside a loss's large data
 
 
@@ -33,6 +33,8 @@ class Watch:
     def __init__(self, *roots: Any) -> None:
         self.generators: list[Any] = [generator, np.random, random]
         self._places: list[_Names | _Tail | _Cell] = []
+        self._arrays: list[tuple[np.ndarray, np.ndarray]] = []  # small ones, each with a copy
+        self._may_catch = False
         self._names: set[str] = set()
         self._found_iterator = False
         self._own = {"__main__", _package(roots[0])} - {"fruitnet", "functools", "jax", "jaxlib"}
@@ -45,11 +47,15 @@ class Watch:
         self._states = [state_of(source) for source in self.generators]
 
     def _inside(self, thing: Any) -> Iterable[Any]:
+        if isinstance(thing, np.ndarray):
+            self._arrays += [(thing, thing.copy())] if thing.size <= _MOST_ITEMS else []
+            return ()
         if isinstance(thing, FunctionType):
             if self._is_library(thing):
                 return [*(thing.__closure__ or ())] if "<locals>" in thing.__qualname__ else []
             names = _names_in(thing.__code__)
             self._names |= names
+            self._may_catch |= _handles_errors(thing.__code__)
             defaults = (*(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values())
             named = self._note(_Names(thing.__globals__, names))
             return [*named, *(thing.__closure__ or ()), *defaults, vars(thing)]
@@ -103,6 +109,31 @@ class Watch:
             if len(now) != len(before) or any(before.get(k, self) is not now[k] for k in now):
                 yield place, before, now
 
+    def changed_something(self) -> bool:
+        """Whether any variable, container or small NumPy array has changed."""
+        return any(self.changes()) or not all(_same(*pair) for pair in self._arrays)
+
+    @contextmanager
+    def no_catching(self) -> Iterator[None]:
+        """If the code catches JAX's refusal to give a value, raise that anyway at the end."""
+        refusals: list[Exception] = []
+
+        def listen(frame: FrameType, event: str, details: Any) -> Any:
+            if event == "exception" and issubclass(details[0], jax.errors.JAXTypeError):
+                refusals.append(TypeError("A placeholder has no value."))
+            return None if self._is_library(frame) else listen
+
+        listens = self._may_catch and sys.gettrace() is None  # a debugger keeps its place
+        try:
+            if listens:
+                sys.settrace(listen)
+            yield
+        finally:
+            if listens:
+                sys.settrace(None)
+        if refusals:
+            raise refusals[0]
+
     def kept_placeholder(self) -> bool:
         """Whether a traced value was stored somewhere."""
         return any(has_placeholder(v) for _, _, now in self.changes() for v in now.values())
@@ -111,6 +142,9 @@ class Watch:
         """Put everything back."""
         for place, before, _ in list(self.changes()):
             place.write(before)
+        for array, copy in self._arrays:
+            if not _same(array, copy):
+                array[...] = copy
         for source, state in zip(self.generators, self._states, strict=True):
             rewind(source, state)
 
@@ -140,6 +174,8 @@ def _is_installed(package: str) -> bool:
 
 def _package(thing: Any) -> str:
     module = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "")
+    if isinstance(thing, FrameType):
+        module = thing.f_globals.get("__name__")
     return str(module).partition(".")[0]
 
 
@@ -147,6 +183,12 @@ def _package(thing: Any) -> str:
 def _names_in(code: CodeType) -> frozenset[str]:
     inner = (_names_in(const) for const in code.co_consts if isinstance(const, CodeType))
     return frozenset(code.co_names).union(*inner)
+
+
+@lru_cache(1024)
+def _handles_errors(code: CodeType) -> bool:
+    inner = (const for const in code.co_consts if isinstance(const, CodeType))
+    return bool(code.co_exceptiontable) or any(map(_handles_errors, inner))
 
 
 class _Names:
@@ -163,7 +205,8 @@ class _Names:
     def write(self, content: dict[Any, Any]) -> None:
         for key in self.read().keys() - content.keys():
             del self.table[key]
-        self.table.update(content)
+        for key, value in content.items():  # `update` would add, in a Counter
+            self.table[key] = value
 
 
 class _Tail:

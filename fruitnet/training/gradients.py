@@ -43,6 +43,8 @@ def withgradient(f: Callable[..., Any], *args: Any, compile: bool = True) -> Val
     >>> float(val), float(grad[0])
     (9.0, 6.0)
     """
+    if not callable(f):
+        raise TypeError("gradient takes a function: gradient(lambda m: loss(m, x, y), model).")
     if any(isinstance(arg, Params) for arg in args):
         raise TypeError(
             "gradient(f, params(model)) is retired. Pass the model itself: "

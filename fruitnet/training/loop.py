@@ -1,6 +1,5 @@
 """`train`: the one training loop."""
 
-import inspect
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -10,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..batching import DataLoader, count_samples, fields, select
-from ..layers.base import Layer
+from ..habits import advised
 from ..layers.graph import is_array
 from ..randomness import generator
 from .callbacks import Callback, may_change_things
 from .devices import DeviceChoice, Devices
-from .diagnosis import call_loss
+from .diagnosis import call_loss, check_arguments
 from .feeding import Feed, feed, is_plain, on_device
 from .progress import Progress
 from .run import History, Run
@@ -25,6 +24,7 @@ Loss = Callable[..., Any]
 Function = Callable[[Run], Any]
 
 
+@advised
 def train(
     loss: Loss,
     model: Any,
@@ -59,10 +59,13 @@ def train(
     >>> round(model([2]).item(), 2)
     5.0
     """
-    _check_arguments(loss, model, opt, epochs, every)
+    functions = [callbacks] if callable(callbacks) else list(callbacks)
+    check_arguments(loss, model, data, opt, validation, functions)
+    for name, value, least in ("epochs", epochs, 0), ("every", 1 if every is None else every, 1):
+        if not isinstance(value, int | np.integer) or value < least:
+            raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     data = _repeatable(data, "data") if epochs > 1 else data
     validation = _validation_batches(validation)
-    functions = [callbacks] if callable(callbacks) else list(callbacks)
     shared = None if devices is None else Devices(devices)
     run = Run(model, opt, code=(loss, data, functions), leads=not shared or shared.leads)
     length = operator.length_hint(data) * epochs
@@ -206,17 +209,3 @@ def _repeatable(data: Any, name: str) -> Any:
         f"The {name} is read once per epoch, but a {type(data).__name__} can be read only once. "
         "Keep it in list(...), or use a DataLoader."
     )
-
-
-def _check_arguments(loss: Any, model: Any, opt: Any, epochs: int, every: int | None) -> None:
-    if opt is None:
-        raise TypeError(
-            "train(L, data, opt) is retired, because it does not say what to train. Write "
-            "train(L, params(model), data, opt), or train(loss, model, data, opt) where the loss "
-            "is loss(model, x, y)."
-        )
-    if not callable(loss) or (isinstance(loss, Layer) and inspect.isfunction(model)):
-        raise TypeError("The loss function comes first: train(loss, model, data, opt).")
-    for name, value, least in ("epochs", epochs, 0), ("every", 1 if every is None else every, 1):
-        if not isinstance(value, int | np.integer) or value < least:
-            raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")

@@ -11,6 +11,7 @@ import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from ..arrays import firm, known
+from ..habits import drop_jax_note
 from ..layers.graph import Graph, is_float
 from ..modes import TrainingPass, fresh_seed, istraining, random_key
 from .effects import Printed, Watch, no_printing
@@ -59,7 +60,7 @@ class Objective:
                     return record
                 elif watch.drew_random_numbers():
                     reason = "it draws random numbers from NumPy or Python (see fn.random_key)"
-                elif any(watch.changes()):
+                elif watch.changed_something():
                     reason = "it changes a variable"
                 elif record.recurs(lambda: self._record(watch, f, weights, *args)):
                     return record
@@ -82,7 +83,8 @@ class Objective:
             except Exception:
                 spoilt.append(True)
                 watch.undo()
-        return trace(f, weights, NO_SEED, *args)
+        with watch.no_catching():
+            return trace(f, weights, NO_SEED, *args)
 
     def check(self, weights: list[Any], seed: Any, batch: Any) -> None:
         """Run as plain Python, where a check that compiled code answered with NaN can raise."""
@@ -188,13 +190,14 @@ def _plain(objective: Objective, weights: list[Any], seed: Any, batch: Any, want
     watch = Watch(objective.code, objective.graph.root)
     try:
         return differentiate(lambda w: objective(w, seed, batch), weights, wanted)
-    except TypeError as error:
+    except Exception as error:
+        drop_jax_note(error)
         lost = jax.errors.ConcretizationTypeError | jax.errors.TracerArrayConversionError
         if not isinstance(error, lost) and "Tracer.__format__" not in str(error):
             raise
         raise TypeError(
             "The loss gives a value that depends on the weights to float(), a format or NumPy, "
-            "which cannot follow gradients. Compute with jax.numpy; read a number with .item()."
+            "which cannot follow gradients. Compute with jax.numpy; to log a number, use .item()."
         ) from error
     finally:
         watch.unwrap_kept_values()

@@ -8,6 +8,7 @@ numbers and arrays in the record are not part of its structure: they are passed 
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from copy import copy
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -103,17 +104,29 @@ def _is_number(atom: Any) -> bool:
 
 
 def _replay(jaxpr: Jaxpr, outputs: Any) -> Callable[..., Any]:
+    # While JAX's 32-bit copy of a NumPy array lives, JAX reuses it even if the array has changed.
+    # This function is kept in the cache, so it must hold on to no such copy.
+    bare = _with_literals(jaxpr, lambda atom: copy(atom.val))
+
     def function(captured: Any, *args: Any) -> Any:
         numbers = iter(jax.numpy.asarray(captured[0]))
-
-        def current(atoms: Any) -> list[Any]:
-            return [Literal(next(numbers), a.aval) if _is_number(a) else a for a in atoms]
-
-        steps = [step.replace(invars=current(step.invars)) for step in jaxpr.eqns]
-        renewed = jaxpr.replace(eqns=steps, outvars=current(jaxpr.outvars))
-        return outputs.unflatten(jax.core.eval_jaxpr(renewed, captured[1], *jax.tree.leaves(args)))
+        current = _with_literals(bare, lambda a: next(numbers) if _is_number(a) else a.val)
+        return outputs.unflatten(
+            jax.core.eval_jaxpr(current, [], *captured[1], *jax.tree.leaves(args))
+        )
 
     return function
+
+
+def _with_literals(jaxpr: Jaxpr, value_of: Callable[[Literal], Any]) -> Jaxpr:
+    """The record with other values for its literals, and its constants as leading arguments."""
+
+    def renewed(atoms: Any) -> list[Any]:
+        return [Literal(value_of(a), a.aval) if isinstance(a, Literal) else a for a in atoms]
+
+    steps = [step.replace(invars=renewed(step.invars)) for step in jaxpr.eqns]
+    inputs = [*jaxpr.constvars, *jaxpr.invars]
+    return jaxpr.replace(constvars=[], invars=inputs, eqns=steps, outvars=renewed(jaxpr.outvars))
 
 
 def _survey(jaxpr: Jaxpr, numbers: list[Any] | None = None) -> tuple[Hashable, bool]:

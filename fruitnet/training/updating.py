@@ -173,5 +173,6 @@ def require_use(grads: dict[int, Any], wanted: tuple[int, ...]) -> None:
     if wanted and not grads:
         raise ValueError(
             "The loss does not use this model's parameters, so nothing would be trained. If you "
-            "have rebuilt the model, recreate the loss, params(model) and the optimiser state too."
+            "have rebuilt the model, recreate the loss, params(model) and the optimiser state too. "
+            "Note that .item(), accuracy, argmax and rounding pass on no gradient."
         )
