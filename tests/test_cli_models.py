@@ -54,6 +54,13 @@ def test_train_then_predict_and_evaluate(run):
     assert not run("predict out/m t.csv --out p.csv")
     assert Path("p.csv").read_text("utf-8") == written
 
+    assert not run("predict out/m t.csv --out p.csv")  # older predictions may be replaced
+    Path("new.csv").write_text("Red,Blue\n0.5,0.2\n")
+    assert "holds data" in run("predict out/m new.csv --out t.csv", 1)
+    assert Path("t.csv").read_text("utf-8") == TABLE
+    assert "model comes first" in run("predict t.csv out/m", 1)
+    assert run("--version").startswith("fruitnet 0.")
+
     assert "100.0% on 45" in run("evaluate out/m t.csv")
     assert json.loads(run("evaluate out/m t.csv --json"))["classes"]["pêche"]["count"] == 15
 

@@ -295,3 +295,8 @@ def test_plots_do_not_import_jax():
     code = "import sys, fruitnet as fn; fn.plots.history; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"jax", "pandas", "sklearn"} & set(loaded)
+
+
+def test_history_draws_the_losses_of_a_hand_written_loop():
+    (line,) = plots.history([3, 2, 1]).lines
+    assert line.get_ydata().tolist() == [3, 2, 1]

@@ -5,6 +5,7 @@ import gc
 import io
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
@@ -19,9 +20,16 @@ for command in lesson, train, compare, predict, evaluate, reproduce:
 
 
 @app.callback(invoke_without_command=True)
-def overview(context: typer.Context) -> None:
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
     """Julia's Flux for Python, on JAX. Start with: fruitnet lesson deep-learning"""
-    if context.invoked_subcommand is None:
+    if version:
+        from importlib import metadata
+
+        print("fruitnet", metadata.version("fruitnet"))
+    elif context.invoked_subcommand is None:
         print(context.get_help())
 
 
@@ -48,7 +56,7 @@ def _note(message: Warning | str, *_: object, **__: object) -> None:
 
 def _one_line(error: Exception) -> str:
     if hasattr(error, "format_message"):  # a mistake on the command line
-        message = error.format_message()
+        message = f"{error.format_message().rstrip('.')}. See --help."
     elif isinstance(error, ValueError | OSError):
         message = str(error)
     else:

@@ -2,13 +2,14 @@
 
 import json
 import sys
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .learn import Data, Json
+from .learn import TABLES, Data, Json
 from .outputs import check_output
 
 if TYPE_CHECKING:
@@ -29,7 +30,10 @@ def predict(
         check_output(out := out.expanduser(), model, data)
         if out.suffix.lower() in (".xlsx", ".xls", ".tsv"):
             raise ValueError(f"the predictions are CSV, so name the file {out.stem}.csv.")
-    content = _load(model).to_csv(data).encode(errors="surrogateescape")
+    predictor = _load(model)
+    content = predictor.to_csv(data).encode(errors="surrogateescape")
+    if out is not None and _holds_samples(out, predictor):
+        raise ValueError(f"{out} holds data, and would be overwritten. Choose another --out.")
     if out is None:
         sys.stdout.buffer.write(content)  # as UTF-8, so that no locale can change a label
         sys.stdout.buffer.flush()
@@ -55,6 +59,15 @@ def evaluate(
     print(json.dumps(asdict(scores)) if as_json else scores)
 
 
+def _holds_samples(path: Path, predictor: "Predictor") -> bool:
+    """Whether the model could predict from this file, as from the table it was trained on."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return path.exists() and len(predictor.encoder.read(path)) > 0
+    except ValueError:
+        return False
+
+
 def _load(path: Path) -> "Predictor":
     if not path.expanduser().is_file():
         raise FileNotFoundError(f"{path} is not a file. The model comes first, then the data.")
@@ -62,7 +75,13 @@ def _load(path: Path) -> "Predictor":
     from ..pipeline import Predictor
     from ..storage import load
 
-    if not isinstance(model := load(path), Predictor):
+    try:
+        model = load(path)
+    except ValueError:
+        if path.suffix.lower() in TABLES:
+            raise ValueError(f"{path} is not a fruitnet file. The model comes first.") from None
+        raise
+    if not isinstance(model, Predictor):
         raise ValueError(
             f"{path} holds a {type(model).__name__}, with no preprocessing or classes. "
             "Use a model from fruitnet train."

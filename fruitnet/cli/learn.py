@@ -44,6 +44,7 @@ Seed = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print the scores as JSON.")]
 
+TABLES = (".csv", ".tsv", ".dat", ".txt", ".xlsx")
 FIGURES = ("confusion", "learning", "boundaries", "mistakes")
 
 
@@ -59,7 +60,7 @@ def train(
     """Train a model on a table or photos, score it and save it."""
     out = out.expanduser()
     check_output(out, data)
-    if out.suffix.lower() in (".csv", ".tsv", ".dat", ".txt", ".xlsx"):
+    if out.suffix.lower() in TABLES:
         raise ValueError(f"{out} is named like a table. Name the model, say, {out.stem}.model.")
     paths = {name: out.with_name(f"{out.name}-{name}.png") for name in FIGURES}
     for path in paths.values():

@@ -39,7 +39,10 @@ def read_cells(path: Path, verbatim: Chooser) -> tuple[pd.DataFrame, str | None]
     cells.index += layout.header_row + 1
     cells = _without_gaps(cells, layout.names)
     if cells.empty:
-        raise ValueError(f"it has no rows below its header, row {layout.header_row}.")
+        raise ValueError(
+            f"it has no rows below its header, row {layout.header_row}. If that row is data, put "
+            "the columns' names above it."
+        )
     _refuse_totals(cells)
     return cells, layout.decimal
 

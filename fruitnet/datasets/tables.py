@@ -67,13 +67,18 @@ class Table:
 
     def __init__(self, source: Any, label: str | None = None, text: Sequence[str] = ()) -> None:
         """The columns `label` and `text` are taken as they are spelt, even if that is in digits."""
+        if not isinstance(source, str | os.PathLike | pd.DataFrame):
+            raise TypeError(
+                f"Expected a path or a data frame, not a {type(source).__name__}. For arrays x and "
+                "y, use an estimator, as in fn.classic.NeuralClassifier().fit(x, y)."
+            )
         self.label, self.is_file = label, not isinstance(source, pd.DataFrame)
 
         def verbatim(names: list[str]) -> list[int]:
             wanted = set(map(_folded, [*text, _usual_label(names) if label is None else label]))
             return [n for n, name in enumerate(names) if _folded(name) in wanted]
 
-        if self.is_file:
+        if isinstance(source, str | os.PathLike):
             self.cells, self.decimal = read_cells(Path(source).expanduser(), verbatim)
         elif source.empty:
             raise ValueError("the data frame is empty.")
@@ -95,7 +100,7 @@ class Table:
         if not found:
             close = difflib.get_close_matches(str(name), self.names, 1)
             listed = ", ".join(self.names[:12]) + ", ..." * (len(self.names) > 12)
-            hint = f"Did you mean {close[0]!r}? " if close else ""
+            hint = f"Did you mean {close[0]!r}? If not, add it. " if close else ""
             raise ValueError(f"there is no column {name!r}. {hint}The columns are: {listed}")
         return self.columns[found[0]]
 

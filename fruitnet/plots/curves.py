@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
+from ..training.run import History
 from .style import PALETTE, axes
 
 MOST_POINTS = 1000  # about one for each pixel
@@ -16,10 +17,12 @@ def history(h: Any, *, ax: Axes | None = None) -> Axes:
     """Plot the loss at each step of `train`, and the validation loss wherever it was measured.
 
     A long run is drawn as the mean of each stretch of steps, in a band from its least to its
-    greatest loss. The scale is logarithmic if the loss spans more than a factor of 20.
+    greatest loss. The scale is logarithmic if the loss spans more than a factor of 20. `h` may
+    also be a list of losses.
     """
+    h = History(list(h)) if isinstance(h, list | np.ndarray) else h
     if not hasattr(h, "losses"):
-        raise TypeError(f"history plots what train returns, not a {type(h).__name__}")
+        raise TypeError(f"history plots what train returns, or a list, not a {type(h).__name__}")
     losses, validation = np.asarray(h.losses, float), np.asarray(h.validation_losses, float)
     if not len(losses):
         raise ValueError("this history has no steps to plot")

@@ -103,9 +103,11 @@ def as_pictures(given: Any) -> np.ndarray:
         return pictures[..., 0]
     if pictures.shape[3:] == (3,) or (pictures.ndim == 3 and pictures.shape[2] not in (1, 3)):
         return pictures
+    fix = "pass one picture as picture[None], and reshape flat pixels, as in x.reshape(-1, 28, 28)"
+    if pictures.ndim == 4:
+        fix = "put the channels last, as in x.transpose(0, 2, 3, 1)"
     raise ValueError(
-        f"pictures should be (N, H, W), (N, H, W, 1) or (N, H, W, 3), not {pictures.shape}; "
-        "pass one picture as picture[None], and reshape flat pixels, as in x.reshape(-1, 28, 28)"
+        f"pictures should be (N, H, W), (N, H, W, 1) or (N, H, W, 3), not {pictures.shape}; {fix}"
     )
 
 

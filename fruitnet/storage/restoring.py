@@ -20,6 +20,8 @@ def loadmodel(model: Any, source: Any) -> Any:
     >>> fn.loadmodel(fn.Dense(2, 1), fn.state(fn.Dense([[1, 2]]))).weight.tolist()
     [[1.0, 2.0]]
     """
+    if isinstance(model, str | os.PathLike):
+        raise TypeError("The model comes first, then the path: loadmodel(model, path).")
     if isinstance(source, str | os.PathLike):
         source = read(source, "model", as_state=True)
     graph, offers = Graph(unwrap(model)), dict[int, Any]()
