@@ -1,5 +1,6 @@
 """Training a linear model a batch at a time: one `Dense` layer, and `train`."""
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -39,20 +40,21 @@ def _descend(
     problem: Problem, start: np.ndarray, basis: np.ndarray | None, opt: Any, size: int, steps: int
 ) -> tuple[np.ndarray, History]:
     """A `Dense` layer learns how far to move from `start` along each direction."""
-    move, row_losses = Dense(problem.x.shape[1], len(start), init=zeros), problem.loss
-    origin, axes, l2 = jax.device_put((start, basis, problem.l2))
-
-    def loss(move: Dense, x: Any, codes: Any) -> Any:
-        with jax.default_matmul_precision("highest"):
-            weights = moved(origin, axes, _with_bias(move, jnp))
-        scores = per_class(Dense(weights[:, :-1], weights[:, -1])(x)).T
-        fixed = jax.lax.stop_gradient(scores)
-        each, slopes = row_losses(fixed, jax.nn.one_hot(codes, len(scores), axis=0))
-        each += ((scores - fixed) * slopes).sum(axis=0)  # zero, but it hands the slopes to JAX
-        return each.mean() + (l2 * weights[:, :-1] ** 2).sum() / 2
-
+    move = Dense(problem.x.shape[1], len(start), init=zeros)
+    loss = partial(_loss, problem.loss, *jax.device_put((start, basis, problem.l2)))
     history = descend(loss, move, (problem.x, problem.codes), opt, size, steps)
     return moved(start, basis, _with_bias(move, np)), history
+
+
+@partial(jax.jit, static_argnums=0)  # so that it is traced once, and not at every round
+def _loss(row_losses: Any, start: Any, basis: Any, l2: Any, move: Dense, x: Any, codes: Any) -> Any:
+    with jax.default_matmul_precision("highest"):
+        weights = moved(start, basis, _with_bias(move, jnp))
+    scores = per_class(Dense(weights[:, :-1], weights[:, -1])(x)).T
+    fixed = jax.lax.stop_gradient(scores)
+    each, slopes = row_losses(fixed, jax.nn.one_hot(codes, len(scores), axis=0))
+    each += ((scores - fixed) * slopes).sum(axis=0)  # zero, but it hands the slopes to JAX
+    return each.mean() + (l2 * weights[:, :-1] ** 2).sum() / 2
 
 
 def _with_bias(layer: Any, xp: Any) -> Any:

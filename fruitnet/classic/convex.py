@@ -67,13 +67,8 @@ class Problem:
             return None
         l2 = self.l2.max()
         unit = np.sqrt(self.l2 / l2).clip(1e-10) if l2 else np.ones(1)
-        rows = self.x / unit
-        if unit.min() > 0.01:  # squaring then drowns no feature, and is far quicker
-            squares, left = np.linalg.eigh(rows @ rows.T)
-            lengths = np.sqrt(squares.clip(1e-13 * (squares[-1] or 1)))
-            right = (left / lengths).T @ rows
-        else:
-            left, lengths, right = np.linalg.svd(rows, full_matrices=False)
+        with threads_for(len(self.x)):
+            left, lengths, right = _svd(self.x / unit, is_even=unit.min() > 0.01)
         spread = np.maximum(lengths / np.sqrt(len(left)), np.sqrt(l2) or 1e-6 * lengths.max())
         x = (left * lengths / spread).astype(np.float32)
         right /= unit
@@ -132,6 +127,15 @@ class Problem:
         best = np.minimum.accumulate(losses).tolist()  # a step that overshoots is not taken
         history = History(best, list(range(1, len(best) + 1)))
         return moved(start, basis, move.reshape(start.shape)), history
+
+
+def _svd(rows: np.ndarray, is_even: bool) -> Any:
+    """The SVD of a few long rows: quickly by their products, if no feature is drowned in those."""
+    if not is_even:
+        return np.linalg.svd(rows, full_matrices=False)
+    squares, left = np.linalg.eigh(rows @ rows.T)
+    lengths = np.sqrt(squares.clip(1e-13 * (squares[-1] or 1)))
+    return left, lengths, (left / lengths).T @ rows
 
 
 def _doubt(scores: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ def annealed(rate: float, steps: int) -> optax.GradientTransformation:
     def update(gradients: Any, state: Any, _: Any = None) -> Any:
         return _anneal(gradients, state, float(rate), float(steps))  # floats compile as data
 
-    return optax.GradientTransformation(_ADAM.init, update)
+    return optax.GradientTransformation(jax.jit(_ADAM.init), update)
 
 
 @jax.jit  # so that it is traced once, and not at every fit

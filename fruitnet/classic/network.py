@@ -145,7 +145,8 @@ class NeuralClassifier(Classifier):
 
         def scores(rows: np.ndarray) -> np.ndarray:
             # Each batch size compiles, so the rows are padded to one of a few.
-            size = max(_power_of_two(len(rows)), min(256, (1 << 18) // width))
+            least = min(256, (1 << 18) // width) if len(x) > 1 else 1
+            size = max(_power_of_two(len(rows)), least)
             padded = self._inputs(rows).take(np.arange(size), axis=0, mode="clip")
             return np.asarray(class_scores(network(padded), len(self.classes_)))[: len(rows)]
 
