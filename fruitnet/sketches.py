@@ -149,7 +149,7 @@ class Symbol(jax.Array):
     __truediv__, __rtruediv__ = _arithmetic("truediv")
     __matmul__, __rmatmul__ = _arithmetic("matmul")
     __neg__: Any = kernel(operator.neg)
-    __array_ufunc__ = None  # NumPy then leaves `array + symbol` to the methods above
+    __array_priority__ = 100  # NumPy then leaves `array + symbol` to the methods above
 
     def __pow__(self, power: Any) -> Any:
         return _whole_power(self, power) if type(power) is int else self.sketch.spoil()

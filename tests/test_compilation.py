@@ -1,6 +1,7 @@
 """Compiled training must do what plain Python would, and compile no more than it has to."""
 
 import collections
+import contextlib
 import itertools
 import random
 import types
@@ -213,6 +214,15 @@ def test_a_layer_that_stores_its_output_keeps_its_momentum(compile):
         for _ in range(2):
             fn.train(loss, model, [(X, Y)] * 3, rule, compile=compile)
     close(weights(models[0].inner), weights(models[1]))
+
+
+def test_a_caught_refusal_of_numpy_is_not_compiled_in():
+    def f(m, x):
+        with contextlib.suppress(TypeError):
+            x = np.exp(x)
+        return m(x).sum()
+
+    close(fn.train(f, fn.Scale(1), ONE * 2, fn.Descent(0)).losses, [np.e] * 2)
 
 
 def test_a_loss_that_makes_its_own_generator_draws_at_each_step():

@@ -23,7 +23,7 @@ from ..arrays import has_placeholder, known
 from ..layers.graph import Node
 from ..randomness import generator, rewind, state_of
 
-_INERT = (int, float, str, type(None), jax.Array)
+_INERT = (int, float, str, type(None), np.ndarray, jax.Array)
 _MOST_OBJECTS, _MOST_ITEMS = 5000, 200  # the search stays cheap beside a loss's large data
 
 
@@ -47,9 +47,6 @@ class Watch:
         self._states = [state_of(source) for source in self.generators]
 
     def _inside(self, thing: Any) -> Iterable[Any]:
-        if isinstance(thing, np.ndarray):
-            self._arrays += [(thing, thing.copy())] if thing.size <= _MOST_ITEMS else []
-            return ()
         if isinstance(thing, FunctionType):
             if self._is_library(thing):
                 return [*(thing.__closure__ or ())] if "<locals>" in thing.__qualname__ else []
@@ -90,7 +87,11 @@ class Watch:
 
     def _note(self, place: "_Names | _Tail | _Cell") -> Iterable[Any]:
         self._places.append(place)
-        return islice(place.read().values(), _MOST_ITEMS)
+        values = list(islice(place.read().values(), _MOST_ITEMS))
+        if not isinstance(place, _Tail):  # a list of arrays is data, and a named one may count
+            small = (v for v in values if isinstance(v, np.ndarray) and v.size <= _MOST_ITEMS)
+            self._arrays += [(array, array.copy()) for array in small]
+        return values
 
     @property
     def may_advance_iterator(self) -> bool:
