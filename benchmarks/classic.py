@@ -9,7 +9,6 @@ which for fruitnet may include compiling. Above 1, fruitnet is faster than the f
 """
 
 import argparse
-import math
 import multiprocessing
 import signal
 import subprocess
@@ -269,13 +268,14 @@ def compare(workload, options):
         try:
             if name in SLOW:
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    run = pool.submit(attempt, workload, name, options.limit)
-                    times[name], quality[name] = run.result()
+                    job = pool.submit(attempt, workload, name, options.limit)
+                    times[name], quality[name] = job.result()
             print(f"{name:16} {min(times[name]):8.2f} {times[name][0]:8.2f} {quality[name]:8.4f}")
         except BrokenExecutor:
             print(f"{name:16} more than {options.limit} s")
     ours = min(times.pop("fruitnet"))
-    print(f"{min(map(min, times.values()), default=math.nan) / ours:.2f}× the fastest peer's speed")
+    if times:
+        print(f"{min(map(min, times.values())) / ours:.2f}× the fastest peer's speed")
 
 
 def main():
@@ -287,7 +287,7 @@ def main():
     parser.add_argument("--tables", nargs="*", choices=TABLES, help="only these")
     parser.add_argument("--estimators", nargs="*", choices=rivals(2, 2), help="only these")
     parser.add_argument("--peers", nargs="*", help="on MNIST, only these")
-    parser.add_argument("--limit", type=int, default=20, help="seconds that a slow peer may take")
+    parser.add_argument("--limit", type=int, default=15, help="seconds that a slow peer may take")
     options = parser.parse_args()
     if unknown := set(options.names) - set(jobs):
         parser.error(f"there is no benchmark {unknown.pop()!r}")
