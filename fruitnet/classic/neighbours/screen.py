@@ -128,7 +128,8 @@ def _scan(
 ) -> None:
     """Offer `points[start:]` to each query's heap, tightening its limit as the heap improves."""
     distances, rows, counts = found
-    is_costly = points.shape[1] > 100 and panels.shape[1] > 0  # long rows, which have scores
+    # Picking the likeliest pays for long rows with scores. Those of L∞ tie too often.
+    is_costly = points.strides[0] > 1024 and panels.shape[1] > 0 and metric != LINF
     for q in range(len(queries)):
         limits[q] = limit(metric, margins[q], distances[q, 0])
     for turn in range(len(panels)):
