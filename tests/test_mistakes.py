@@ -59,6 +59,8 @@ MISTAKES = {
     r"loadmodel\(model, path": lambda: fn.loadmodel("file", network()),
     "an estimator": lambda: fn.pipeline.train(X, LABELS),
     "channels last": lambda: fn.plots.images(np.zeros((2, 3, 8, 8))),
+    "neighbours is k": lambda: fn.classic.KNNClassifier(n_neighbors=3),
+    "penalty is l2": lambda: fn.classic.LogisticRegression(C=1),
     "Make it once": lambda: train(model=fn.Chain(fn.Dense(2, 3), lambda x: fn.Dense(3, 3)(x))),
 }
 

@@ -10,10 +10,10 @@ import pytest
 from support import ROOT
 
 ORDER = [
-    "habits", "lazy", "resources", "sketches", "arrays", "randomness", "modes", "nonlinearities",
-    "losses", "initialisers", "labels", "batching", "splitting", "layers", "optimisers", "training",
-    "storage", "datasets", "plots", "vision", "classic", "pipeline", "recipes", "course", "cli",
-    "__main__",
+    "habits", "lazy", "resources", "settings", "sketches", "arrays", "randomness", "modes",
+    "nonlinearities", "losses", "initialisers", "labels", "batching", "splitting", "layers",
+    "optimisers", "training", "storage", "datasets", "plots", "vision", "classic", "pipeline",
+    "recipes", "course", "cli", "__main__",
 ]  # fmt: skip
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

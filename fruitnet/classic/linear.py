@@ -6,11 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import softmax
 
+from ..habits import advised
 from ..randomness import seeded
+from ..settings import check_number
 from ..storage.registry import savable
 from .base import Classifier, Seed, by_chunks, draw_seed
 from .convex import Problem, minimise, per_class
-from .inputs import check_number, check_schedule
+from .inputs import check_schedule
 from .scaling import centre_and_spread, standardised, typical_distance
 from .threads import single_threaded_blas
 
@@ -24,6 +26,7 @@ class Linear(Classifier):
     _loss: Callable[..., tuple[Any, Any]]
     _score_size: float  # how large this loss likes scores to be
 
+    @advised
     def __init__(
         self,
         l2: float | None = None,

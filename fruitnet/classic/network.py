@@ -11,16 +11,18 @@ import numpy as np
 from scipy import special
 
 from ..arrays import origin
+from ..habits import advised
 from ..layers import Chain, Dense, Dropout, Layer, Scale, flatten, trainables
 from ..losses import logitcrossentropy
 from ..nonlinearities import relu
 from ..randomness import seeded
+from ..settings import check_count, check_number
 from ..storage.codec import NeedsCode, decode, encode
 from ..storage.registry import ADAPTERS, savable
 from .base import Classifier, Seed, by_chunks, draw_seed
 from .convex import per_class
 from .fitting import annealed, descend, steps_for
-from .inputs import check_count, check_number, check_schedule
+from .inputs import check_schedule
 from .scaling import centre_and_spread, standardised
 
 
@@ -54,6 +56,7 @@ class NeuralClassifier(Classifier):
     centre_: Any  # None without `standardise`
     spread_: Any
 
+    @advised
     def __init__(
         self,
         layers: int | Sequence[int] | Layer = 128,

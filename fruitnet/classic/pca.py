@@ -7,10 +7,12 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..habits import advised
+from ..settings import check_count, check_number
 from ..storage.registry import savable
 from .axes import less, principal_axes, shift_for
 from .base import Estimator, by_chunks
-from .inputs import check_count, check_number, read_samples
+from .inputs import read_samples
 from .scaling import working_type
 
 
@@ -35,6 +37,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     learnt = ("mean_", "components_", "explained_variance_", "explained_variance_ratio_")
 
+    @advised
     def __init__(
         self, n_components: float | None = None, *, whiten: bool = False, weighting: float = 0.0
     ) -> None:

@@ -10,13 +10,15 @@ from scipy import special
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ..habits import advised
 from ..layers import Dense, Layer
 from ..modes import random_key
 from ..randomness import generator, seeded
+from ..settings import check_count, check_number
 from ..storage.registry import savable
 from .base import Estimator, Seed, by_chunks, draw_seed
 from .fitting import annealed, descend, steps_for
-from .inputs import check_count, check_number, check_schedule
+from .inputs import check_schedule
 from .scaling import working_type
 
 
@@ -89,6 +91,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     learnt = ("components_", "intercept_hidden_", "intercept_visible_", "history_")
 
+    @advised
     def __init__(
         self,
         n_components: int = 256,

@@ -12,6 +12,7 @@ from ..batching import DataLoader, count_samples, fields, select
 from ..habits import advised
 from ..layers.graph import is_array
 from ..randomness import generator
+from ..settings import check_count
 from .callbacks import Callback, may_change_things
 from .devices import DeviceChoice, Devices
 from .diagnosis import call_loss, check_arguments
@@ -61,9 +62,8 @@ def train(
     """
     functions = [callbacks] if callable(callbacks) else list(callbacks)
     check_arguments(loss, model, data, opt, validation, functions)
-    for name, value, least in ("epochs", epochs, 0), ("every", 1 if every is None else every, 1):
-        if not isinstance(value, int | np.integer) or value < least:
-            raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    check_count("epochs", epochs, 0)
+    check_count("every", 1 if every is None else every)
     data = _repeatable(data, "data") if epochs > 1 else data
     validation = _validation_batches(validation)
     shared = None if devices is None else Devices(devices)

@@ -15,7 +15,8 @@ from ..layers.normalise import is_active
 from ..layers.printing import signature
 from ..modes import random_key
 from ..randomness import seeded
-from .batches import check_count, piecewise, with_channels
+from ..settings import check_count
+from .batches import piecewise, with_channels
 from .sampling import places, resample
 
 

@@ -44,9 +44,3 @@ def piecewise(f: Callable[[Any], Any], x: Any) -> Any:
             result = np.empty((len(x), *y.shape[1:]), y.dtype)
         result[start : start + size] = y
     return result
-
-
-def check_count(name: str, value: Any, least: int = 1) -> None:
-    """Refuse a setting that should be a whole number."""
-    if not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be a whole number, at least {least}, not {value!r}.")

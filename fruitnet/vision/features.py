@@ -13,7 +13,8 @@ from jax import Array
 
 from ..arrays import ArrayLike, known, require
 from ..layers.builtin import builtin
-from .batches import check_count, piecewise, with_channels
+from ..settings import check_count
+from .batches import piecewise, with_channels
 
 LUMINANCE = (0.2125, 0.7154, 0.0721)  # of red, green and blue
 

@@ -7,9 +7,10 @@ import numpy as np
 import psutil
 from scipy.special import softmax
 
+from ...habits import advised
+from ...settings import check_choice, check_count, check_number
 from ...storage.registry import savable
 from ..base import Classifier, Seed, by_chunks, draw_seed
-from ..inputs import check_choice, check_count, check_number
 from ..scaling import centre_and_spread
 from ..threads import threads_for
 from .cholesky import Factors
@@ -55,6 +56,7 @@ class GPClassifier(Classifier):
     )  # fmt: skip
     _factors: Any  # large, so they are not saved but made again
 
+    @advised
     def __init__(
         self,
         kernel: str = "rbf",

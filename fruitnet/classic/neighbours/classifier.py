@@ -6,9 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ...habits import advised
+from ...settings import check_choice
 from ...storage.registry import savable
 from ..base import Classifier
-from ..inputs import check_choice, encode_labels
+from ..inputs import encode_labels
 from .distances import METRICS
 from .index import Index, Neighbours, as_points, check_k
 from .voting import WEIGHTS, vote
@@ -34,6 +36,7 @@ class KNNClassifier(Classifier):
 
     learnt = ("classes_", "_points", "_codes", "_index")
 
+    @advised
     def __init__(
         self, k: int = 5, metric: str = "l2", weights: str = "uniform", algorithm: str = "auto"
     ) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...settings import check_choice, check_count
 from ..base import chunks
-from ..inputs import check_choice, check_count
 from ..threads import single_threaded_blas
 from .distances import COSINE, METRICS, as_queries
 from .heap import Found

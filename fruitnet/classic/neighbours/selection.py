@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from ...randomness import generator
-from ..inputs import check_choice, check_count, encode_labels, read_samples
+from ...settings import check_choice, check_count
+from ..inputs import encode_labels, read_samples
 from .index import Index, as_points
 from .voting import WEIGHTS, vote
 
