@@ -319,6 +319,7 @@ def main():
         times = {name: [] for name in ("fruitnet", *peers)}
         for _ in range(4):
             for name, run in {"fruitnet": ours, **peers}.items():
+                time.sleep(0.3)  # the last one's worker threads spin for a while
                 start = time.perf_counter()
                 run()
                 times[name].append(time.perf_counter() - start)

@@ -45,6 +45,7 @@ def measure(workload, names, repeats):
                 command = [sys.executable, __file__, workload, "--child", name]
                 child = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True)
                 children[name] = stack.enter_context(child)
+            time.sleep(0.3)  # the last one's worker threads spin for a while
             print(file=children[name].stdin, flush=True)
             runs[name].append(json.loads(children[name].stdout.readline()))
     return {

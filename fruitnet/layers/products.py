@@ -28,6 +28,8 @@ def affine(x: Array, weight: Array, bias: Array, rounded: bool) -> Array:
     """x·weightᵀ + bias for a matrix x. "highest" stops a GPU from keeping only three digits."""
     if rounded:
         return _rounded_product(x, weight) + bias[None]
+    if len(x) == 1 and weight.size <= 256:  # starting a matrix product would take longer
+        return (weight * x).sum(1)[None] + bias[None]
     if len(weight) > NARROW:
         return jnp.matmul(x, weight.T, precision="highest") + bias[None]
     # Samples go last, to fill the vector lanes. XLA cancels the transposes between layers.
