@@ -295,14 +295,17 @@ def test_a_reused_buffer_is_not_aliased():
     assert moved(lambda w: w, [buffer]) == 7
 
 
-def test_a_nan_gradient_of_a_finite_loss_is_caught():
-    model = fn.Scale([3.0], False)
+@pytest.mark.parametrize("way", ["in a loop", "long steps", "from a generator"])
+def test_a_nan_gradient_of_a_finite_loss_is_caught(way, monkeypatch):
+    monkeypatch.setattr("fruitnet.training.tuning._LONG_STEP", 0 if way == "long steps" else 10**6)
+    monkeypatch.setattr("fruitnet.training.tracing._cache", collections.OrderedDict())
+    model, data = fn.Scale([3.0], False), (x for x in ONE * 4) if "generator" in way else ONE * 4
 
     def kinked(m, x):  # its slope is 1, except at 0, where it is NaN
         return (m(x) + 0 * jnp.sqrt(m(x) ** 2)).sum()
 
     with pytest.raises(FloatingPointError, match="step 4"):
-        fn.train(kinked, model, ONE * 9, fn.Descent(1))
+        fn.train(kinked, model, data, fn.Descent(1))
     with pytest.raises(FloatingPointError, match="not taken"):
         fn.trainstep(kinked, model, ONE[0], fn.Descent(1))
     assert model.scale == 0

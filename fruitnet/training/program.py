@@ -22,14 +22,10 @@ class Program:
     """Runs the steps `start` to `stop` of a block. `pace` is the seconds that a step last took."""
 
     def __init__(
-        self,
-        step: Step,
-        example: Any,
-        watched: tuple[int, ...],
-        repeats: bool,
-        looped: bool,
-        sharding: Any,
+        self, step: Step, block: Block, watched: tuple[int, ...], looped: bool, sharding: Any
     ) -> None:
+        example, repeats = block.example, block.repeats  # not the block, whose data must not stay
+
         def step_at(constants: Any, carry: Carry, stack: Any, seeds: Any, i: Any) -> Any:
             row = partial(jax.lax.dynamic_index_in_dim, index=i, keepdims=False)
             batch = jax.tree.map(_trimmed, stack if repeats else jax.tree.map(row, stack), example)
@@ -43,11 +39,16 @@ class Program:
             start = carry, jnp.zeros(len(seeds), jnp.float32)
             return jax.lax.fori_loop(span[0], span[1], body, start)
 
+        def flagged(weights: list[Any], losses: Any) -> Any:
+            return jnp.where(all_finite(weights, watched), losses, jnp.nan)
+
         def checked(*args: Any) -> Any:
             carry, losses = (loop if looped else step_at)(*args)
-            return carry, jnp.where(all_finite(carry[0], watched), losses, jnp.nan)
+            return carry, flagged(carry[0], losses)
 
-        self._run, self._looped = tuned_jit(checked, sharding), looped
+        one_call = looped or block.capacity == 1
+        self._run, self._looped = tuned_jit(checked if one_call else step_at, sharding), looped
+        self._flag = None if one_call else tuned_jit(flagged, sharding)
         self.pace = 0.01
 
     def launch(
@@ -62,6 +63,8 @@ class Program:
             if i > start:
                 losses[-1].block_until_ready()  # keep one step queued, and no more
             losses.append(loss)
+        if self._flag:
+            losses[-1] = self._flag(carry[0], loss)
         return carry, losses
 
 
@@ -88,7 +91,7 @@ def prepare(
     def program() -> Program:
         args = record.captured, carry[0], NO_SEED, block.example
         looped = many and is_worth_a_loop(record.function, *args)
-        return Program(step, block.example, optimiser.wanted, block.repeats, looped, sharding)
+        return Program(step, block, optimiser.wanted, looped, sharding)
 
     made = cached((key, optimiser.wanted, block.repeats, many, sharding), program)
     return made, devices.spread(constants) if devices else _upload_large(constants)
