@@ -36,16 +36,19 @@ def affine(x: Array, weight: Array, bias: Array, rounded: bool) -> Array:
     return (jnp.matmul(weight, x.T, precision="highest") + bias[:, None]).T
 
 
-def _rounded(a: Array, b: Array) -> Array:
+def _rounded(a: Array, b: Array, axis: int = 0) -> Array:
+    """a·b, or a·bᵀ for axis 1, which is far quicker than transposing b first."""
     # XLA folds a transpose beside a product into it, and has no bfloat16 kernel for some of the
     # resulting forms. A spare row, added before and dropped after, keeps the two apart.
     a = jnp.pad(a.astype(jnp.bfloat16), ((0, 1), (0, 0)))
-    return jnp.matmul(a, b.astype(jnp.bfloat16), preferred_element_type=jnp.float32)[:-1]
+    return jnp.tensordot(a, b.astype(jnp.bfloat16), (1, axis), preferred_element_type=jnp.float32)[
+        :-1
+    ]
 
 
 @jax.custom_vjp
 def _rounded_product(x: Array, weight: Array) -> Array:
-    return _rounded(x, weight.T).astype(x.dtype)
+    return _rounded(x, weight, 1).astype(x.dtype)
 
 
 def _rounded_gradients(inputs: tuple[Array, Array], g: Array) -> tuple[Array, Array]:
