@@ -205,18 +205,20 @@ if "fork" in multiprocessing.get_all_start_methods():
         assert pool.apply_async(model.predict, [x]).get(30)[-1] == 1999
 
 endless = np.zeros((500_000, 2))  # every pair ties, so this search would take many minutes
-threading.Timer(0.3, _thread.interrupt_main).start()
-try:
-    KNNClassifier(1, algorithm="brute").fit(endless, endless[:, 0]).predict(endless)
-except KeyboardInterrupt:
-    print("interrupted")
+model = KNNClassifier(1, algorithm="brute").fit(endless, endless[:, 0])
+for delay in np.linspace(0.01, 0.2, 12):  # also while the tasks are being handed out
+    try:
+        threading.Timer(delay, _thread.interrupt_main).start()
+        model.predict(endless)
+    except KeyboardInterrupt:
+        print(end=".")
 """
 
 
 def test_a_fresh_process_compiles_nothing_and_can_fork_and_be_interrupted(blobs):
     KNNClassifier().fit(*blobs).predict(blobs[0])
     run = subprocess.run([sys.executable, "-c", FRESH], capture_output=True, text=True, timeout=60)
-    assert run.stdout == "interrupted\n", run.stderr
+    assert run.stdout == "." * 12, run.stderr
     assert "JAX" not in run.stderr  # once started, JAX warns of any fork
 
 

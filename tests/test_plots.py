@@ -276,7 +276,7 @@ def test_neighbours_share_one_brightness_scale(ax, channels):
         (plots.neighbours, (np.eye(4), np.ones((3, 5, 5))), "the query's shape"),
         (plots.neighbours, (np.eye(4), np.ones((3, 4, 4)), [1]), "3 neighbours but 1 labels"),
         (plots.history, (run([]),), "no steps"),
-        (plots.history, ([1, 2],), "what train returns"),
+        (plots.history, (1.5,), "what train returns"),
         (plots.cross_validation, ({1: [1]},), "what find_best_k returns"),
     ],
 )

@@ -12,8 +12,8 @@ from support import ROOT
 ORDER = [
     "habits", "lazy", "resources", "settings", "sketches", "arrays", "randomness", "modes",
     "nonlinearities", "losses", "initialisers", "labels", "batching", "splitting", "layers",
-    "optimisers", "training", "storage", "datasets", "plots", "vision", "classic", "pipeline",
-    "recipes", "course", "cli", "__main__",
+    "optimisers", "training", "parallel", "storage", "datasets", "plots", "vision", "classic",
+    "pipeline", "recipes", "course", "cli", "__main__",
 ]  # fmt: skip
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -4,11 +4,11 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
+from ..parallel import map_in_threads
 from .dataset import Dataset
 from .pictures import Shape, is_picture, read_into, shape
 
@@ -76,8 +76,8 @@ def _decode(files: list[str], each: Shape, max_bytes: int) -> tuple[np.ndarray, 
     x = np.empty((len(files), *each), np.uint8)
     # Threads speed up large pictures. On small ones they only compete for the interpreter.
     large = np.mean([os.path.getsize(file) for file in _few(files, 20)]) > 10_000
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        return x, list((pool.map if large else map)(read_into, x, files))
+    threads = min(8, os.cpu_count() or 1) if large else 1
+    return x, map_in_threads(lambda n: read_into(x[n], files[n]), range(len(files)), threads)
 
 
 def _few(files: list[str], count: int) -> list[str]:

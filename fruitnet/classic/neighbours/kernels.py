@@ -2,13 +2,13 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import cgutils
 
+from ...parallel import map_in_threads
 from ..base import chunks
 from .lanes import PANEL, intrinsic
 
@@ -60,12 +60,9 @@ def shares(count: int, features: int) -> list[slice]:
 
 
 def in_parallel(task: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Run short tasks on every core. Ctrl-C drops those not yet begun, and no thread outlives it.
+    """Run short tasks on every core. Ctrl-C drops those not yet begun.
 
     >>> in_parallel(abs, [-1, 2])
     [1, 2]
     """
-    if len(items) == 1:
-        return [task(items[0])]
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(task, items))
+    return map_in_threads(task, items, THREADS)
