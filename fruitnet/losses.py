@@ -47,7 +47,8 @@ def _loss(formula: F) -> F:
 
     @wraps(formula)
     def loss(p: ArrayLike, y: ArrayLike, **options: Any) -> Array:
-        y = _check_pairing(name, per_class, p := asarray(p), asarray(y))
+        p = asarray(p)
+        y = _check_pairing(name, per_class, p, asarray(y))
         p, y = _same_shape(name, real(p), y, per_class)
         if "agg" in options:  # any Python function, so it must run afresh
             options["agg"] = _WHOLE_ARRAY.get(options["agg"], options["agg"])

@@ -41,9 +41,8 @@ def _rounded(a: Array, b: Array, axis: int = 0) -> Array:
     # XLA folds a transpose beside a product into it, and has no bfloat16 kernel for some of the
     # resulting forms. A spare row, added before and dropped after, keeps the two apart.
     a = jnp.pad(a.astype(jnp.bfloat16), ((0, 1), (0, 0)))
-    return jnp.tensordot(a, b.astype(jnp.bfloat16), (1, axis), preferred_element_type=jnp.float32)[
-        :-1
-    ]
+    b = b.astype(jnp.bfloat16)
+    return jnp.tensordot(a, b, (1, axis), preferred_element_type=jnp.float32)[:-1]
 
 
 @jax.custom_vjp
