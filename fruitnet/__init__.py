@@ -6,7 +6,7 @@ Flux's names are all here, at the top level. Each loads on first use, so importi
 import os
 from typing import TYPE_CHECKING
 
-from .lazy import load_on_first_use
+from ._util.lazy import load_on_first_use
 
 # JAX otherwise reserves 75% of a GPU at its first use, and locks out anyone who shares the card.
 if not {"XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"} & os.environ.keys():
@@ -14,14 +14,14 @@ if not {"XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"} & os.enviro
 
 if TYPE_CHECKING:
     # isort: off
-    from .randomness import *
-    from .modes import *
-    from .nonlinearities import *
-    from .losses import *
-    from .initialisers import *
-    from .labels import *
-    from .batching import *
-    from .splitting import *
+    from .engine.randomness import *
+    from .functions.modes import *
+    from .functions.activations import *
+    from .functions.losses import *
+    from .functions.initialisers import *
+    from .functions.labels import *
+    from .functions.batching import *
+    from .functions.splitting import *
     from .layers import *
     from .optimisers import *
     from .training import *

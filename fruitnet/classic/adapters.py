@@ -9,7 +9,7 @@ from sklearn.feature_selection import VarianceThreshold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from ..storage.registry import ADAPTERS, savable
+from .._util.registry import ADAPTERS, savable
 from .saving import restore, state_of
 
 _SCIKIT_LEARN = {

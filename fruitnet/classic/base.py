@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..randomness import generator
+from ..engine.randomness import generator
 from .inputs import encode_labels, learn_features, match_features
 from .saving import restore, state_of
 

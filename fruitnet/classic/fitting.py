@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from ..batching import DataLoader, LoaderPass, count_samples
+from ..engine.randomness import generator
+from ..functions.batching import DataLoader, LoaderPass, count_samples
 from ..layers.base import Layer
 from ..optimisers.state import setup
-from ..randomness import generator
 from ..training.loop import train
 from ..training.run import History
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 
-from ..settings import check_count
+from .._util.checks import check_count
 
 LARGEST = 1e150  # beyond this, a sum of squares can overflow float64
 

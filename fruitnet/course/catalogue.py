@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..resources import shipped
+from .._util.resources import shipped
 from .exercises import checked_in
 
 

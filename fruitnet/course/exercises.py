@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..resources import shipped
+from .._util.resources import shipped
 
 
 class Verdict(NamedTuple):

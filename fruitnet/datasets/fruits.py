@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..resources import shipped
+from .._util.resources import shipped
 from .dataset import Dataset
 from .files import Source, check_content, reading
 

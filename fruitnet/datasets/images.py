@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..parallel import map_in_threads
+from .._util.threads import map_in_threads
 from .dataset import Dataset
 from .pictures import Shape, is_picture, read_into, shape
 

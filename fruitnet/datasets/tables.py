@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .columns import MISSING, as_feature, distinct, key, positions, refuse, tidy
+from ..tables.columns import MISSING, as_feature, distinct, key, positions, refuse, tidy
+from ..tables.numerals import readings
+from ..tables.sheets import read_cells
 from .dataset import Dataset
-from .numerals import readings
-from .sheets import read_cells
 
 LABEL_NAMES = ("label", "class", "target")
 MOST_CLASSES = 1000

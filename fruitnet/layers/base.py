@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import jax
 
-from ..habits import no_attribute
+from .._util.advice import no_attribute
 from .graph import Graph, Node, Route, follow, is_array, rebuild, walk
 from .printing import display, name_of
 

@@ -11,11 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from .. import nonlinearities
-from ..arrays import ArrayLike, Placeholder, asarray, firm, note_origin, origin, real
-from ..habits import advised, drop_jax_note, no_attribute
-from ..initialisers import zeros
-from ..modes import istraining
-from ..nonlinearities import logsoftmax, rrelu, softmax
+from .._util.advice import advised, drop_jax_note, no_attribute
+from .._util.arrays import ArrayLike, Placeholder, asarray, firm, note_origin, origin, real
+from ..functions.activations import logsoftmax, rrelu, softmax
+from ..functions.initialisers import zeros
+from ..functions.modes import istraining
 from .base import Layer
 from .graph import Graph, Node, children, is_array, is_float, rebuild, walk
 

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, asarray
+from .._util.arrays import ArrayLike, asarray
 from ..sketches import kernel
 from .base import Layer, walk_to_layers
 from .builtin import Function, activate, builtin, compiled

@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ..arrays import ArrayLike, asarray
-from ..initialisers import Initialiser, glorot_uniform
-from ..nonlinearities import NARROW, identity
+from .._util.arrays import ArrayLike, asarray
+from ..functions.activations import NARROW, identity
+from ..functions.initialisers import Initialiser, glorot_uniform
 from ..sketches import kernel
 from .builtin import Function, Weighted, activate, builtin, make_bias, parameter, read_arguments
 from .printing import signature

@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, asarray, known, real, require
-from ..initialisers import Initialiser, glorot_uniform, ones, randn
-from ..nonlinearities import identity
+from .._util.arrays import ArrayLike, asarray, known, real, require
+from ..functions.activations import identity
+from ..functions.initialisers import Initialiser, glorot_uniform, ones, randn
 from ..sketches import kernel
 from .builtin import (
     Function,

@@ -12,8 +12,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ..arrays import asarray
-from ..batching import like
+from .._util.arrays import asarray
+from ..functions.batching import like
 
 Route = tuple[Any, ...]  # attribute names, keys and positions that lead from the root to an array
 

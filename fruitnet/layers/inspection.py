@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, real
-from ..modes import TrainingPass
+from .._util.arrays import ArrayLike, real
+from ..functions.modes import TrainingPass
 from .base import set_everywhere
 from .graph import Graph, Node, children, is_array, rebuild
 

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, known, real
-from ..initialisers import ones, zeros
-from ..modes import istraining, random_key
-from ..nonlinearities import identity
+from .._util.arrays import ArrayLike, known, real
+from ..functions.activations import identity
+from ..functions.initialisers import ones, zeros
+from ..functions.modes import istraining, random_key
 from ..sketches import kernel
 from .base import Layer, set_everywhere
 from .builtin import Function, Weighted, activate, builtin, wrong_input

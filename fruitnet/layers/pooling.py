@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, real
+from .._util.arrays import ArrayLike, real
 from ..sketches import kernel
 from .base import Layer
 from .builtin import builtin, wrong_input

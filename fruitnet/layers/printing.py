@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import known
-from ..nonlinearities import identity, sigmoid
+from .._util.arrays import known
+from ..functions.activations import identity, sigmoid
 from .graph import Graph, Node
 
 _SYMBOLS = [(sigmoid, "σ"), (operator.add, "+"), (operator.sub, "-"), (operator.mul, "*")]

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from ..nonlinearities import NARROW
+from ..functions.activations import NARROW
 from .base import set_everywhere
 
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
-from ..habits import advised
+from .._util.advice import advised
 
 R = TypeVar("R", bound=type)
 

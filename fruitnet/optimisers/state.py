@@ -8,8 +8,8 @@ from typing import Any
 import jax
 import optax
 
-from ..arrays import firm
-from ..habits import KEYWORDS
+from .._util.advice import KEYWORDS
+from .._util.arrays import firm
 from ..layers.base import Layer, mirror
 from ..layers.graph import Graph, children, is_array, walk
 from ..layers.inspection import unwrap

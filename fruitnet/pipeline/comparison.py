@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..datasets.tables import naming
-from ..randomness import seeded
-from ..splitting import kfolds
+from ..engine.randomness import seeded
+from ..functions.splitting import kfolds
 from .models import choose, fit, suited
 from .samples import Samples, read
 

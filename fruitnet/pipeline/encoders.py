@@ -10,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .._util.registry import savable
 from ..classic.base import chunks
-from ..datasets.columns import as_feature, distinct, key, positions
 from ..datasets.images import image_folder, list_pictures, read_pictures
 from ..datasets.tables import Table
-from ..storage.registry import savable
+from ..tables.columns import as_feature, distinct, key, positions
 from .samples import is_folder
 
 MOST_CATEGORIES = 100

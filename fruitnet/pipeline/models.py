@@ -7,9 +7,9 @@ import numpy as np
 from scipy import optimize, special
 
 from .. import classic
+from ..engine.randomness import seeded
+from ..functions.activations import relu
 from ..layers import BatchNorm, Chain, Conv, Dense, Dropout, MaxPool, flatten
-from ..nonlinearities import relu
-from ..randomness import seeded
 from ..vision import Shift
 from .encoders import PhotoEncoder, TableEncoder
 from .predictor import Predictor, class_scores

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from .._util.registry import savable
 from ..classic.base import chunks
 from ..classic.inputs import encode_labels
 from ..datasets import Dataset
-from ..datasets.columns import positions
 from ..datasets.tables import naming
-from ..storage.registry import savable
+from ..tables.columns import positions
 from .encoders import PhotoEncoder, TableEncoder
 from .scores import Scores
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..datasets.tables import naming
-from ..randomness import seeded
-from ..splitting import splitobs
+from ..engine.randomness import seeded
+from ..functions.splitting import splitobs
 from .encoders import TableEncoder
 from .models import choose, fit
 from .predictor import Predictor

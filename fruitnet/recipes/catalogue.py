@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..randomness import seeded
+from ..engine.randomness import seeded
 from .cifar import cifar10
 from .experiment import Experiment, load
 from .network import mnist_nn, reuse

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from .. import plots
 from ..classic import KNNClassifier, LinearSVM, LogisticRegression, NeuralClassifier
 from ..datasets import Dataset
-from ..labels import accuracy
+from ..functions.labels import accuracy
 from ..vision import Flip, augmented, colour_histogram, hog
 from .experiment import Experiment, divide, fractions
 

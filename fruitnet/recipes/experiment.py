@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import datasets, plots
+from .._util.progress import Progress
 from ..datasets import Dataset
-from ..labels import accuracy
-from ..randomness import seeded
-from ..splitting import splitobs
-from ..training.progress import Progress
+from ..engine.randomness import seeded
+from ..functions.labels import accuracy
+from ..functions.splitting import splitobs
 
 LOADERS: dict[str, Callable[[str], Dataset]] = {
     "mnist": datasets.mnist,

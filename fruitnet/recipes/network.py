@@ -8,11 +8,11 @@ import numpy as np
 import optax
 
 from .. import plots
-from ..batching import DataLoader
-from ..labels import onehotbatch
+from ..functions.activations import gelu, leakyrelu
+from ..functions.batching import DataLoader
+from ..functions.labels import onehotbatch
+from ..functions.losses import label_smoothing, logitcrossentropy
 from ..layers import Chain, Dense, Dropout, flatten
-from ..losses import label_smoothing, logitcrossentropy
-from ..nonlinearities import gelu, leakyrelu
 from ..optimisers import Adam
 from ..storage import load, save
 from ..training import History, train

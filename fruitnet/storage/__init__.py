@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..lazy import load_on_first_use
+from .._util.lazy import load_on_first_use
 
 if TYPE_CHECKING:
     from .checkpoint import Checkpoint

@@ -7,11 +7,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..batching import DataLoader
+from ..engine.randomness import rewind, state_of
+from ..functions.batching import DataLoader
 from ..layers.graph import Graph
 from ..layers.inspection import unwrap
 from ..optimisers.rule import settings
-from ..randomness import rewind, state_of
 from ..training.callbacks import Callback
 from ..training.effects import Watch
 from ..training.run import Run

@@ -13,11 +13,11 @@ from typing import Any
 import jax
 import numpy as np
 
+from .._util.registry import ADAPTERS, CLASSES
 from ..layers.base import Layer
 from ..layers.builtin import FUNCTIONS, LAYERS
 from ..layers.graph import is_array
 from ..optimisers.rule import RULES
-from .registry import ADAPTERS, CLASSES
 
 # Parts of fruitnet that register savable classes when they are loaded.
 _ADAPTED = "fruitnet.classic.adapters"

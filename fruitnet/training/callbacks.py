@@ -2,7 +2,7 @@
 
 import math
 
-from ..arrays import firm
+from .._util.arrays import firm
 from ..layers.graph import Graph
 from ..layers.inspection import unwrap
 from .run import Run

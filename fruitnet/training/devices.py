@@ -12,9 +12,9 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from ..arrays import asarray
+from .._util.arrays import asarray
+from ..engine.randomness import rewind, state_of
 from ..layers.graph import Graph, rebuild
-from ..randomness import rewind, state_of
 
 DeviceChoice = Literal["all"] | int | Sequence[Any] | None
 

@@ -9,10 +9,10 @@ from weakref import WeakSet
 import jax
 import numpy as np
 
-from ..batching import fields
+from ..engine.feeding import Block, on_device
+from ..functions.batching import fields
 from ..layers.base import Layer
 from ..layers.inspection import Params
-from .feeding import Block, on_device
 
 _explained: WeakSet[Any] = WeakSet()
 

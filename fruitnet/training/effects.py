@@ -19,9 +19,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..arrays import has_placeholder, known
+from .._util.arrays import has_placeholder, known
+from ..engine.randomness import generator, rewind, state_of
 from ..layers.graph import Node
-from ..randomness import generator, rewind, state_of
 
 _INERT = (int, float, str, type(None), np.ndarray, jax.Array)
 _MOST_OBJECTS, _MOST_ITEMS = 5000, 200  # the search stays cheap beside a loss's large data

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, firm, real
-from ..batching import like
+from .._util.arrays import ArrayLike, firm, real
+from ..functions.batching import like
 from ..layers.base import Layer, mirror
 from ..layers.graph import Graph, children, is_array, is_float
 from ..layers.inspection import Params

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ..batching import DataLoader, count_samples, fields, select
-from ..habits import advised
+from .._util.advice import advised
+from .._util.checks import check_count
+from .._util.progress import Progress
+from ..engine.feeding import Feed, feed, is_plain, on_device
+from ..engine.randomness import generator
+from ..functions.batching import DataLoader, count_samples, fields, select
 from ..layers.graph import is_array
-from ..randomness import generator
-from ..settings import check_count
 from .callbacks import Callback, may_change_things
 from .devices import DeviceChoice, Devices
 from .diagnosis import call_loss, check_arguments
-from .feeding import Feed, feed, is_plain, on_device
-from .progress import Progress
 from .run import History, Run
 from .stepping import Stepper
 

@@ -10,13 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from ..arrays import firm, known
-from ..habits import drop_jax_note
+from .._util.advice import drop_jax_note
+from .._util.arrays import firm, known
+from ..engine.tuning import tuned_jit
+from ..functions.modes import TrainingPass, fresh_seed, istraining, random_key
 from ..layers.graph import Graph, is_float
-from ..modes import TrainingPass, fresh_seed, istraining, random_key
 from .effects import Printed, Watch, no_printing
 from .tracing import Trace, cached, run_traced, sketch, trace
-from .tuning import tuned_jit
 
 NO_SEED = np.zeros(2, np.uint32)
 

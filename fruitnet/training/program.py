@@ -8,11 +8,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ..engine.feeding import Block
+from ..engine.tuning import is_worth_a_loop, tuned_jit
 from .devices import Devices
-from .feeding import Block
 from .objective import NO_SEED, Objective, differentiate
 from .tracing import cached, trace
-from .tuning import is_worth_a_loop, tuned_jit
 from .updating import Carry, Optimiser, all_finite, require_use
 
 Step = Callable[[Any, Carry, Any, Any], tuple[Carry, Any]]

@@ -8,12 +8,12 @@ from typing import Any
 import jax
 import numpy as np
 
+from ..engine.feeding import Block, Feed, on_device
+from ..engine.randomness import draw_seeds
 from ..layers.graph import Graph
 from ..layers.inspection import unwrap
-from ..randomness import draw_seeds
 from .devices import Devices
 from .diagnosis import call_loss, check_cells, divergence, explain_slowness
-from .feeding import Block, Feed, on_device
 from .objective import Evaluation, Objective, evaluate
 from .program import Program, prepare
 from .updating import Carry, Optimiser, require_use

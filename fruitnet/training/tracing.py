@@ -16,10 +16,10 @@ import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
 
-from ..arrays import asarray
+from .._util.arrays import asarray
+from ..engine.tuning import tuned_jit
 from ..layers.graph import Setting
 from ..sketches import Sketch, Symbol, replay
-from .tuning import tuned_jit
 
 T = TypeVar("T")
 

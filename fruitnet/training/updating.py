@@ -10,12 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from ..arrays import firm, real
+from .._util.arrays import firm, real
+from ..engine.tuning import tuned_jit
 from ..layers.graph import Graph, follow
 from ..layers.inspection import unwrap
 from ..optimisers.state import Shared, State, leaves_for
 from .tracing import cached, run_traced
-from .tuning import tuned_jit
 
 Carry = tuple[list[Any], Any]  # the model's arrays and the optimiser's state
 

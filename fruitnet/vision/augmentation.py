@@ -8,14 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, real
+from .._util.arrays import ArrayLike, real
+from .._util.checks import check_count
+from ..engine.randomness import seeded
+from ..functions.modes import random_key
 from ..layers.base import Layer
 from ..layers.builtin import builtin
 from ..layers.normalise import is_active
 from ..layers.printing import signature
-from ..modes import random_key
-from ..randomness import seeded
-from ..settings import check_count
 from .batches import piecewise, with_channels
 from .sampling import places, resample
 

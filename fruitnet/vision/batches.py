@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from jax.core import Tracer
 
-from ..arrays import ArrayLike, numeric
+from .._util.arrays import ArrayLike, numeric
 
 PIECE = 2**18  # values at a time: few enough that the work on them stays in the processor's cache
 

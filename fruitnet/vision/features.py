@@ -11,9 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike, known, require
+from .._util.arrays import ArrayLike, known, require
+from .._util.checks import check_count
 from ..layers.builtin import builtin
-from ..settings import check_count
 from .batches import piecewise, with_channels
 
 LUMINANCE = (0.2125, 0.7154, 0.0721)  # of red, green and blue

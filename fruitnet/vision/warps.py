@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ..arrays import ArrayLike
+from .._util.arrays import ArrayLike
 from ..layers.builtin import builtin
 from .augmentation import Warp, draw, interval
 from .batches import piecewise, with_channels

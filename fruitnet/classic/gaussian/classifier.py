@@ -7,9 +7,9 @@ import numpy as np
 import psutil
 from scipy.special import softmax
 
-from ...habits import advised
-from ...settings import check_choice, check_count, check_number
-from ...storage.registry import savable
+from ..._util.advice import advised
+from ..._util.checks import check_choice, check_count, check_number
+from ..._util.registry import savable
 from ..base import Classifier, Seed, by_chunks, draw_seed
 from ..scaling import centre_and_spread
 from ..threads import threads_for

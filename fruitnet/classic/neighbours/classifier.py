@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...habits import advised
-from ...settings import check_choice
-from ...storage.registry import savable
+from ..._util.advice import advised
+from ..._util.checks import check_choice
+from ..._util.registry import savable
 from ..base import Classifier
 from ..inputs import encode_labels
 from .distances import METRICS

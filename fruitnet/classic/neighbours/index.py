@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...settings import check_choice, check_count
+from ..._util.checks import check_choice, check_count
 from ..base import chunks
 from ..threads import single_threaded_blas
 from .distances import COSINE, METRICS, as_queries

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import cgutils
 
-from ...parallel import map_in_threads
+from ..._util.threads import map_in_threads
 from ..base import chunks
 from .lanes import PANEL, intrinsic
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from ...randomness import generator
-from ...settings import check_choice, check_count
+from ..._util.checks import check_choice, check_count
+from ...engine.randomness import generator
 from ..inputs import encode_labels, read_samples
 from .index import Index, as_points
 from .voting import WEIGHTS, vote

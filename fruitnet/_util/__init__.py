@@ -1,0 +1,1 @@
+"""Plumbing that every part shares: arrays, checks, advice in errors, threads and progress."""

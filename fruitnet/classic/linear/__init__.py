@@ -1,0 +1,5 @@
+"""Linear classifiers: logistic regression and the support vector machine."""
+
+from .classifiers import LinearSVM, LogisticRegression
+
+__all__ = ["LinearSVM", "LogisticRegression"]

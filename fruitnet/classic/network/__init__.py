@@ -1,0 +1,5 @@
+"""A neural network as a scikit-learn classifier."""
+
+from .classifier import NeuralClassifier
+
+__all__ = ["NeuralClassifier"]

@@ -1,0 +1,5 @@
+"""Principal component analysis."""
+
+from .transformer import PCA
+
+__all__ = ["PCA"]

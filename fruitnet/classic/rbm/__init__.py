@@ -1,0 +1,5 @@
+"""The restricted Boltzmann machine."""
+
+from .machine import RBM
+
+__all__ = ["RBM"]

@@ -1,0 +1,1 @@
+"""Flux's functions: activations, losses, initialisers, labels, batches and splits."""

@@ -1,0 +1,106 @@
+"""Splitting data into training and held-out parts."""
+
+from typing import Any
+
+import numpy as np
+
+from ..engine.randomness import generator
+from .batching import count_samples, select
+
+__all__ = ["kfolds", "splitobs"]
+
+
+def splitobs(
+    data: Any, at: float | tuple[float, ...], shuffle: bool = True, stratified: Any = None
+) -> tuple[Any, ...]:
+    """Split `data` into a part of size `at`, a fraction or a count, and the rest.
+
+    A tuple `at` gives one part per entry, then the rest. An integer `data` gives positions.
+    Rows are shuffled unless `shuffle=False`. If the data ends in class labels, as `(x, y)` does,
+    every part gets its share of each class; `stratified=labels` names other labels, and splits
+    each class separately, and `stratified=False` ignores labels.
+
+    >>> (x_train, y_train), (x_test, y_test) = fn.splitobs((np.eye(8), [0] * 4 + [1] * 4), 0.75)
+    >>> len(x_train), sorted(y_test)
+    (6, [0, 1])
+    """
+    if hasattr(at, "shape") and np.ndim(at):
+        raise TypeError("The data is one argument: splitobs((x, y), at=0.8).")
+    groups = _groups(data, shuffle, stratified)
+    total = sum(map(len, groups))
+    sizes = at if isinstance(at, tuple | list) else (at,)
+    shares = [s / max(total, 1) if isinstance(s, int | np.integer) else s for s in sizes]
+    if min(shares) < 0 or sum(shares) > 1 + 1e-9:
+        raise ValueError(f"at={at} must be fractions within [0, 1], or counts within {total}.")
+    pieces = [np.split(g, np.cumsum([round(len(g) * s) for s in shares])) for g in groups]
+    return tuple(_part(data, part, shuffle) for part in zip(*pieces, strict=True))
+
+
+def kfolds(data: Any, k: int = 5, shuffle: bool = True, stratified: Any = None) -> Any:
+    """A list of k (training, validation) pairs, in which each row is validated exactly once.
+
+    An integer `data` gives two lists: training positions and validation positions. `shuffle`
+    and `stratified` are as in `splitobs`.
+
+    >>> [held_out for _, held_out in fn.kfolds(list("abcde"), 2, shuffle=False)]
+    [['a', 'b', 'c'], ['d', 'e']]
+    """
+    groups = _groups(data, shuffle, stratified)
+    fewest = min(map(len, groups))
+    if not 2 <= k <= fewest:
+        of = "the smallest class" if len(groups) > 1 else "the data"
+        raise ValueError(f"k must be from 2 to {fewest}, the size of {of}, but is {k}.")
+    folds = list(zip(*(np.array_split(group, k) for group in groups), strict=True))
+    rests = [[rows for other in folds if other is not fold for rows in other] for fold in folds]
+    training, validation = ([_part(data, p, shuffle) for p in side] for side in (rests, folds))
+    if isinstance(data, int | np.integer):
+        return training, validation
+    return list(zip(training, validation, strict=True))
+
+
+def _groups(data: Any, shuffle: bool, stratified: Any) -> list[np.ndarray]:
+    """Row positions, in groups that are each cut into contiguous parts."""
+    count = int(data) if isinstance(data, int | np.integer) else count_samples(data)
+    rows = generator.permutation(count) if shuffle else np.arange(count)
+    if stratified is False or (stratified is None and not shuffle):
+        return [rows]
+    named = stratified is not None and stratified is not True
+    classes = _class_numbers(stratified) if named else _own_classes(data)
+    if classes is None and stratified is None:
+        return [rows]
+    if classes is None or len(classes) != count:
+        raise ValueError(f"stratified must hold one label or one-hot row for each of {count} rows.")
+    by_class = rows[np.argsort(classes[rows], kind="stable")]
+    sizes = np.bincount(classes)
+    starts = np.cumsum(sizes) - sizes
+    if stratified is not None:
+        return np.split(by_class, starts[1:])
+    # Spread each class evenly along one order: any cut is then stratified, and exact in size.
+    offsets = generator.random(len(sizes)) - starts
+    places = (np.arange(count) + offsets.repeat(sizes)) / sizes.repeat(sizes)
+    return [by_class[np.argsort(places)]]
+
+
+def _class_numbers(labels: Any) -> np.ndarray | None:
+    labels = np.asarray(labels)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    elif labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(1) == 1).all():
+        labels = labels.argmax(1)
+    if labels.ndim != 1:
+        return None
+    return np.unique(labels.astype(str) if labels.dtype == object else labels, False, True)[1]
+
+
+def _own_classes(data: Any) -> np.ndarray | None:
+    """The classes of `(x, y)` or of a data set. Distinct values are simply classes of one."""
+    labels = data[-1] if isinstance(data, tuple) and len(data) > 1 else getattr(data, "y", None)
+    if isinstance(labels, list) and len(set(map(np.shape, labels))) > 1:
+        return None
+    return None if labels is None or not len(labels) else _class_numbers(labels)
+
+
+def _part(data: Any, pieces: Any, shuffle: bool) -> Any:
+    rows = np.concatenate(pieces)
+    rows = generator.permutation(rows) if shuffle else np.sort(rows)
+    return rows if isinstance(data, int | np.integer) else select(data, rows)

@@ -1,0 +1,1 @@
+"""Reading spreadsheets: where the table lies in a file, and what its cells mean."""

@@ -1,0 +1,308 @@
+"""The estimators that learn by gradient, against independent references."""
+
+import itertools
+import tracemalloc
+
+import numpy as np
+import optax
+import pytest
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax, logsumexp, softmax
+from scipy.stats import entropy
+from sklearn import linear_model, svm
+from sklearn.datasets import load_breast_cancer, load_iris, make_moons
+from sklearn.exceptions import ConvergenceWarning
+from support import close, finite_differences
+
+import fruitnet as fn
+from fruitnet.classic import (
+    RBM,
+    LinearSVM,
+    LogisticRegression,
+    NeuralClassifier,
+    fitting,
+)
+from fruitnet.classic.linear import classifiers as linear
+from fruitnet.classic.linear import convex
+
+pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+
+
+@pytest.fixture(params=["whole table", "batches"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(linear, "_WHOLE_TABLE", np.inf if request.param == "whole table" else 0)
+
+
+def awkward(name):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 2))
+    y = (x.sum(axis=1) + 0.3 * rng.normal(size=3000) > 0).astype(int)
+    if name == "outlier":
+        x[y.argmax(), 0] = 1e6
+    elif name == "long tails":
+        x, y = np.exp(3 * x), (x[:, 0] > x[:, 1]).astype(int)
+    elif name == "collinear":
+        x = np.c_[1000 * x[:, 0], 1000 * x[:, 0] + x.sum(axis=1)]
+    elif name == "wide":
+        x, y = rng.normal(size=(40, 300)) * rng.lognormal(size=300) / 10, np.arange(40) % 3
+    elif name == "wide, raw":
+        x, y = rng.normal(size=(40, 100)) / 3, np.arange(40) % 3
+        x[:, 0] *= 1e6
+    elif name == "rare class":
+        y = (x.sum(axis=1) + rng.logistic(size=3000) > 6).astype(int)
+    else:
+        x, y = {"iris": load_iris, "raw units": load_breast_cancer}[name](return_X_y=True)
+    return x, y
+
+
+def logistic_objective(model, x, y, l2):
+    scores = x @ model.coef_.T + model.intercept_
+    scores = np.c_[0 * scores, scores] if len(model.coef_) == 1 else scores
+    return -log_softmax(scores, 1)[np.arange(len(y)), y].mean() + l2 / 2 * (model.coef_**2).sum()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "iris",
+        "raw units",
+        "outlier",
+        "long tails",
+        "collinear",
+        "rare class",
+        "wide",
+        "wide, raw",
+    ],
+)
+def test_logistic_regression_reaches_the_minimum(name, either_way):
+    x, y = awkward(name)
+    l2 = 1 / len(x)
+    exact = linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-9, max_iter=500)
+    model = LogisticRegression(l2).fit(x, y)
+    assert logistic_objective(model, x, y, l2) < 1.01 * logistic_objective(
+        exact.fit(x, y), x, y, l2
+    )
+    assert (model.coef_.shape, model.intercept_.shape) == (
+        exact.coef_.shape,
+        exact.intercept_.shape,
+    )
+    assert abs(model.predict_proba(x) - exact.predict_proba(x)).mean() < 0.003
+
+
+@pytest.mark.parametrize("name", ["outlier", "long tails"])
+@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVM])
+def test_extreme_values_do_not_mute_a_feature_by_default(kind, name, either_way):
+    assert kind().fit(*awkward(name)).score(*awkward(name)) > 0.92
+
+
+def test_a_binary_svm_matches_libsvm(either_way):
+    x, y = load_iris(return_X_y=True)
+    x, y = x[50:], y[50:]
+    model, exact = LinearSVM(0.01).fit(x, y), svm.SVC(kernel="linear", C=1, tol=1e-8).fit(x, y)
+    close(model.decision_function(x), exact.decision_function(x), 0.02)
+    assert set(exact.support_) <= set(model.support_)
+    assert abs(exact.decision_function(x[model.support_])).max() < 1.05
+
+
+@pytest.mark.parametrize("l2", [1e-2, 1e-4, 1e-6])
+def test_a_hard_margin_is_found_however_small_the_loss(l2):
+    x = [[1, 1], [0, 2], [1, 3], [3, 1], [3, 3], [5, 3], [4, 5], [3, 5]]
+    model = LinearSVM(l2).fit(x, [0] * 4 + [1] * 4)
+    close(model.coef_, [[1, 1]], 0.01)
+    assert model.support_.tolist() == [2, 3, 4]
+
+
+@pytest.mark.parametrize("loss", [linear.cross_entropies, linear.hinges])
+def test_the_slopes_are_those_of_the_losses(loss):
+    scores, own = np.random.default_rng(0).normal(size=(3, 12)), np.tile(np.eye(3), 4)
+    slopes = finite_differences(lambda s: loss(s, own, 0.5)[0].sum(), scores)
+    close(loss(scores, own, 0.5)[1], slopes)
+
+
+@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVM])
+@pytest.mark.parametrize("width", [2, 100])
+def test_separable_or_constant_rows_need_no_penalty(kind, width):
+    x, y = np.random.default_rng(0).normal(size=(10, width)), np.arange(10) % 2
+    x[:, 0] += 10 * y
+    assert kind(0).fit(x, y).score(x, y) == 1
+    assert kind(0).fit(0 * x[1:], y[1:]).predict(x[:1]) == 1
+
+
+def test_a_multiclass_svm_solves_the_quadratic_programme(either_way):
+    x, y = (part[::5] for part in load_iris(return_X_y=True))
+    rows, wrong = np.arange(30), np.not_equal.outer(y, range(3))
+
+    def shortfalls(weights):
+        scores = np.c_[x, np.ones(30)] @ weights.reshape(3, 5).T
+        return (1 + scores - scores[rows, y, None])[wrong]
+
+    exact = minimize(
+        lambda v: v[15:].sum() / 30 + 0.05 * (v[:15].reshape(3, 5)[:, :4] ** 2).sum(),
+        np.zeros(75),
+        method="SLSQP",
+        bounds=[(None, None)] * 15 + [(0, None)] * 60,
+        constraints={"type": "ineq", "fun": lambda v: v[15:] - shortfalls(v[:15])},
+        tol=1e-10,
+    ).x[:15]
+    model = LinearSVM(0.1).fit(x, y)
+    close(model.coef_, exact.reshape(3, 5)[:, :4], 0.01)
+    nearest = shortfalls(exact).reshape(30, 2).max(axis=1)
+    assert set(rows[nearest > -1e-4]) <= set(model.support_) <= set(rows[nearest > -0.05])
+
+
+def test_an_optimiser_of_ones_own_runs_as_written():
+    x, y = load_iris(return_X_y=True)
+    weight, bias = np.zeros((3, 4)), np.zeros(3)
+    for _ in range(20):
+        error = (softmax(x @ weight.T + bias, axis=1) - np.eye(3)[y]) / 150
+        weight, bias = weight - 0.02 * (error.T @ x + 2 * weight), bias - 0.02 * error.sum(axis=0)
+    for opt in fn.Descent(0.02), optax.sgd(0.02):
+        model = LogisticRegression(2.0, opt=opt, epochs=20, batch_size=150).fit(x, y)
+        close(model.coef_, weight)
+        close(model.intercept_, bias)
+    assert model.history_.epoch_ends == list(range(1, 21))
+
+
+def test_an_unfinished_fit_says_so(monkeypatch):
+    monkeypatch.setattr(convex, "_ROUNDS", 2)
+    with pytest.warns(ConvergenceWarning, match="still moving"):
+        LinearSVM(tol=1e-12).fit(*awkward("iris"))
+
+
+def test_a_round_that_overshoots_is_undone_and_tried_again_with_care():
+    x, y = awkward("rare class")
+    problem, bases = convex.Problem(linear.cross_entropies, x.astype("f4"), y, np.zeros(2)), []
+
+    def erratic(number, weights, basis):
+        bases.append(basis)
+        better, history = problem.whole_table_round(3, weights, basis)
+        return better * (-100 if number == 1 else 1), history
+
+    weights, _ = convex.minimise(problem, np.zeros((1, 3)), erratic, 0.05, 2, 0.01)
+    exact = linear_model.LogisticRegression(C=1e9, tol=1e-9).fit(x, y)
+    close(weights[:, :2], exact.coef_, 1e-3)
+    assert len(bases) == 3 and abs(np.linalg.det(bases[2])) < abs(np.linalg.det(bases[1]))
+
+
+def test_features_too_many_for_a_basis_still_train(monkeypatch, either_way):
+    monkeypatch.setattr(convex, "_WIDEST", 3)
+    assert LogisticRegression().fit(*awkward("iris")).score(*awkward("iris")) > 0.95
+
+
+def test_many_rows_take_memory_in_proportion():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1_000_000, 8))
+    y = (x[:, 0] - x[:, 1] + rng.logistic(size=len(x)) > 0).astype(int)
+    tracemalloc.start()
+    model = LogisticRegression().fit(x, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    close(model.coef_[0], [1, -1, 0, 0, 0, 0, 0, 0], 0.02)
+    assert peak < 4 * x.nbytes
+
+
+@pytest.mark.parametrize(("count", "size", "steps"), [(10, 4, 5), (3, 8, 3), (7, 2, 21)])
+def test_a_stream_uses_each_row_once_a_pass(count, size, steps, monkeypatch):
+    monkeypatch.setattr(fitting, "_ROWS_AHEAD", 8)
+    stream = fitting.Stream(np.arange(count), size, steps)
+    batches = np.array([batch for _ in range(stream.laps) for batch in stream])
+    assert batches.shape == (steps, size)
+    assert (np.sort(batches.reshape(-1, count)) == np.arange(count)).all()
+
+
+# Networks
+
+
+def test_the_default_network_has_two_layers_and_takes_raw_samples():
+    x, y = make_moons(200, noise=0.1, random_state=0)
+    x = 100 * x + 500
+    model = NeuralClassifier().fit(x, y)
+    assert model.score(x, y) > 0.99
+    assert [type(layer) for layer in model.model_] == [fn.Scale, fn.Dense, fn.Dense]
+    close(fn.softmax(model.model_(x)), model.predict_proba(x), 1e-4)
+    assert model.model_[:-1](x).shape == (200, 128)
+    assert model.history_.losses[-1] < model.history_.losses[0] / 5
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda: [fn.Dense(8, 2)],
+        lambda: [fn.Dense(8, 2), fn.softmax],
+        lambda: [fn.Dense(8, 2, fn.softmax)],
+        lambda: [fn.Dense(8, 2), fn.logsoftmax],
+        lambda: [fn.Dense(8, 2, fn.sigmoid)],
+        lambda: [fn.Dense(8, 1, fn.sigmoid)],
+        lambda: [fn.Dense(8, 1)],
+    ],
+)
+def test_any_ending_gives_true_probabilities(ending):
+    x, y = [[0]] * 10 + [[1]] * 10, [0] * 9 + [1] * 10 + [0]
+    chain = fn.Chain(fn.Dense(1, 8, fn.tanh), *ending())
+    model = NeuralClassifier(chain, epochs=500, rate=0.03, batch_size=20).fit(x, y)
+    close(model.predict_proba([[0], [1]]), [[0.9, 0.1], [0.1, 0.9]], 0.01)
+
+
+def test_a_convolutional_chain_gets_images_and_keeps_its_names():
+    y = np.arange(40) % 2
+    x = np.random.default_rng(0).integers(100, size=(40, 4, 4, 3), dtype=np.uint8)
+    x[y == 1, :, :, 2] += 100
+    chain = fn.Chain(
+        conv=fn.Conv((3, 3), 3, 4, fn.relu),
+        flat=fn.flatten,
+        norm=fn.BatchNorm(16),
+        top=fn.Dense(16, 2),
+    )
+    model = NeuralClassifier(chain, epochs=100, batch_size=20).fit(x, y)
+    assert model.score(x, y) == 1
+    assert model.model_["conv"] is not chain["conv"]
+    close(model.predict_proba(x[:1]), fn.softmax(model.model_(x))[:1], 1e-4)
+
+
+def test_unstandardised_integers_reach_an_embedding():
+    x = np.arange(12)[:, None] % 6
+    chain = fn.Chain(fn.Embedding(6, 2), fn.flatten)
+    model = NeuralClassifier(chain, standardise=False, rate=0.1, epochs=100)
+    assert model.fit(x, x[:, 0] % 2).score(x, x[:, 0] % 2) == 1
+
+
+# Restricted Boltzmann machines
+
+STATES = np.array(list(itertools.product([0, 1], repeat=5)))
+PATTERNS = np.repeat([[1, 1, 0, 0, 1], [0, 0, 1, 1, 1], [1, 0, 1, 0, 0]], [50, 30, 20], axis=0)
+
+
+def log_probabilities(rbm):
+    """Of all 32 visible states, by enumeration."""
+    hidden = STATES @ rbm.components_.T.astype(float) + rbm.intercept_hidden_
+    unscaled = STATES @ rbm.intercept_visible_ + np.logaddexp(0, hidden).sum(axis=1)
+    return unscaled - logsumexp(unscaled)
+
+
+@pytest.mark.parametrize(("k", "persistent"), [(1, False), (10, False), (1, True), (3, True)])
+def test_an_rbm_learns_the_distribution(k, persistent):
+    """It must get three quarters of the way from independent units to the best likelihood."""
+    x = np.tile(PATTERNS, (10, 1)) ^ (np.random.default_rng(0).random((1000, 5)) < 0.05)
+    shares = np.bincount(x @ [16, 8, 4, 2, 1], minlength=32) / 1000
+    best, independent = -entropy(shares), -entropy([x.mean(axis=0), 1 - x.mean(axis=0)]).sum()
+    rbm = RBM(6, k=k, persistent=persistent, epochs=200, random_state=0).fit(x)
+    assert shares @ log_probabilities(rbm) > best - (best - independent) / 4
+
+
+def test_rbm_samples_and_features_follow_its_weights():
+    rbm = RBM(6, epochs=200, random_state=0).fit(PATTERNS.reshape(-1, 5, 1))
+    samples = rbm.sample(20_000, steps=50)
+    assert samples.shape == (20_000, 5, 1)
+    shares = np.bincount(samples[..., 0].astype(int) @ [16, 8, 4, 2, 1], minlength=32) / 20_000
+    close(shares, np.exp(log_probabilities(rbm)), 0.01)
+    close(rbm.transform(STATES), expit(STATES @ rbm.components_.T + rbm.intercept_hidden_))
+    assert len(np.unique(rbm.sample(9, steps=2, binary=False))) > 2
+
+
+def test_an_rbm_refuses_raw_pixels():
+    """Pitfall 25: pixels from 0 to 255 are an error that says how to scale them."""
+    pixels = (255 * PATTERNS).astype(np.uint8)
+    with pytest.raises(ValueError, match=r"from 0 to 255\. Scale it to \[0, 1\]"):
+        RBM().fit(pixels)
+    with pytest.raises(ValueError, match=r"Scale it to \[0, 1\]"):
+        RBM(2, epochs=1).fit(pixels > 0).transform(pixels)

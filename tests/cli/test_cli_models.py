@@ -1,0 +1,156 @@
+"""The commands train, compare, predict and evaluate."""
+
+import io
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from support import run_python
+
+import fruitnet as fn
+from fruitnet.cli import main
+
+TABLE = "Red;Blue;Fruit\n" + "".join(
+    f"{n % 3},{n};0,{n % 7};{['01', 'pêche', '1.50'][n % 3]}\n" for n in range(45)
+)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("t.csv").write_text(TABLE, "utf-8")
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as caught:
+            main(line.split())
+        out, err = capsys.readouterr()
+        assert caught.value.code == status, err
+        return err if status else out
+
+    return run
+
+
+def test_train_then_predict_and_evaluate(run):
+    report = run("train t.csv --out out/m")
+    assert all(part in report for part in ["held out 9", "100.0%", "Baseline: 33.3%", "pêche"])
+    assert sorted(os.listdir("out")) == [
+        "m",
+        "m-boundaries.png",
+        "m-confusion.png",
+        "m-learning.png",
+    ]
+
+    written = run("predict out/m t.csv")
+    table = pd.read_csv(io.StringIO(written), dtype={"prediction": str})
+    assert list(table.columns) == ["prediction", "p_01", "p_1.50", "p_pêche"]
+    assert table.prediction.tolist() == ["01", "pêche", "1.50"] * 15
+    model, frame = fn.load("out/m"), pd.read_csv("t.csv", sep=";", decimal=",")
+    assert model.predict(frame).tolist() == table.prediction.tolist()
+    np.testing.assert_allclose(model.predict_proba(frame), table.iloc[:, 1:], atol=1e-6)
+    assert not run("predict out/m t.csv --out p.csv")
+    assert Path("p.csv").read_text("utf-8") == written
+
+    assert not run("predict out/m t.csv --out p.csv")  # older predictions may be replaced
+    Path("new.csv").write_text("Red,Blue\n0.5,0.2\n")
+    assert "holds data" in run("predict out/m new.csv --out t.csv", 1)
+    assert Path("t.csv").read_text("utf-8") == TABLE
+    assert "model comes first" in run("predict t.csv out/m", 1)
+    assert run("--version").startswith("fruitnet 0.")
+
+    assert "100.0% on 45" in run("evaluate out/m t.csv")
+    assert json.loads(run("evaluate out/m t.csv --json"))["classes"]["pêche"]["count"] == 15
+
+
+def test_options_reach_the_model(run):
+    facts = json.loads(
+        run("train t.csv --label fruit --features red --model knn --seed 3 --out m --json")
+    )
+    assert (facts["model"], facts["label"], facts["accuracy"]) == ("knn", "Fruit", 1)
+    for content in "red\n1.1\n", "class,red,label\nx,1.1,\n":
+        Path("new.csv").write_text(content)
+        assert run("predict m new.csv").splitlines()[1].startswith("pêche,")
+
+
+def test_a_feature_s_name_may_have_a_comma(run):
+    Path("t.csv").write_text(TABLE.replace("Red", "Red,raw"), "utf-8")
+    report = run('train t.csv --features blue,"red,raw" --model logreg --out m')
+    assert "Numbers: Blue, Red,raw" in report
+
+
+def test_predicting_imports_nothing_that_only_training_needs(run):
+    run("train t.csv --out m")
+    code = "import sys, fruitnet.cli\ntry: fruitnet.cli.main()\nfinally: print(*sys.modules)"
+    loaded = set(run_python(code, "predict", "m", "t.csv").stdout.split())
+    assert "fruitnet.classic.network.classifier" in loaded
+    assert not {"matplotlib", "numba", "sklearn.metrics"} & loaded
+
+
+def test_compare_lists_the_best_first(run):
+    trials = json.loads(run("compare t.csv --json"))
+    assert {t["model"] for t in trials[:-1]} == {"mlp", "logreg", "svm", "knn", "gp"}
+    assert trials[-1]["model"] == "baseline"
+    assert trials[0]["accuracy"] == np.mean(trials[0]["folds"]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("line", "content", "message"),
+    [
+        ("train none.csv --out m", "", "none.csv is not a file"),
+        ("train t.csv --label colour --out m", "", "t.csv: there is no column 'colour'"),
+        ("train t.csv --label red --out m", "", "t.csv: the label 'Red' is continuous"),
+        ("train t.csv --model cnn --out m", "", "a cnn needs photos"),
+        (
+            "train bad.csv --out m",
+            "a,b\n1,x\n2,x\n",
+            "bad.csv: every row of column 'b' has the one",
+        ),
+        (
+            "train bad.csv --out m",
+            TABLE + "1;1;pech\n",
+            "'pech' has only one row (row 47 of column",
+        ),
+        ("compare bad.csv", TABLE + "1;l;01\n", "bad.csv: row 47 of column 'Blue'"),
+        ("train t.csv --out ./t.csv", "", "is an input"),
+        ("train t.csv --out bad.csv", "", "named like a table"),
+        ("train t.csv --out .", "", "is a folder"),
+        ("train t.csv --out t.csv/m", "", "not a writable folder"),
+        ("train . --out sub/m", "", "among your pictures"),
+        ("predict m t.csv --out t.csv", "", "is an input"),
+        ("predict m t.csv --out m", "", "is an input"),
+        ("predict t.csv m", "", "not a fruitnet file"),
+        ("predict m bad.csv --out t.csv", "red\n1\n", "bad.csv: there is no column 'Blue'"),
+        ("evaluate m bad.csv", "red,blue\n1,2\n", "no column 'Fruit'"),
+        ("evaluate m .", "", "trained on a table"),
+    ],
+    ids=lambda value: value[:40] if "\n" not in value else "",
+)
+def test_a_failure_is_one_line_and_loses_nothing(run, line, content, message):
+    fn.save(fn.pipeline.train("t.csv", model="knn").model, "m")
+    Path("bad.csv").write_text(content, "utf-8")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    (error,) = run(line, status=1).splitlines()
+    assert message in error
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_failure_after_training_leaves_the_old_model(run, monkeypatch):
+    Path("m").write_text("old")
+    monkeypatch.setattr(fn.pipeline.Result, "figures", lambda _: 1 / 0)
+    run("train t.csv --model knn --out m", status=1)
+    assert Path("m").read_text() == "old"
+
+
+def test_a_class_of_one_photo_is_named(run):
+    for name in "a/1.png", "a/2.png", "b/3.png":
+        Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (4, 4)).save(f"photos/{name}")
+    assert "3.png" in run("train photos --out m", status=1)
+
+
+def test_a_bare_network_is_refused(run):
+    fn.save(fn.Dense(2, 3), "m")
+    assert "holds a Dense" in run("predict m t.csv", status=1)
