@@ -11,10 +11,12 @@ import tempfile
 import time
 import warnings
 
+import jax.numpy as jnp
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import torch
+from generative import gan, vae
 from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import train_test_split
@@ -100,7 +102,7 @@ class Gated(fn.Layer):
         self.value, self.gate, self.out = fn.randn(20, 32), fn.randn(20, 32), fn.Dense(32, 5)
 
     def __call__(self, x):
-        return self.out(x @ self.value * fn.σ(x @ self.gate))
+        return self.out(jnp.dot(x, self.value) * fn.σ(jnp.dot(x, self.gate)))
 
 
 def _gated(job):
@@ -150,6 +152,30 @@ def hand_written_loop_small():
     return _by_steps(Job(2935, 2, 4, 3), _hand_written)
 
 
+def hand_written_loop_fruit_batches():
+    job = Job(3200, 2, 4, 3)
+    batches = [slice(start, start + 32) for start in range(0, 3200, 32)]
+
+    def ours():
+        for rows in batches:
+            x, y = job.x[rows], job.y[rows]
+            (grad,) = fn.gradient(lambda m: loss(m, x, y), job.model)  # noqa: B023
+            fn.update(job.opt, job.model, grad)
+
+    return ours, {"PyTorch": lambda: job.pytorch(batches)}
+
+
+def hand_written_loop_changing_number():
+    job = Job(32, 2, 4, 3)
+
+    def ours():
+        for weight in rng.random(100).tolist():
+            (grad,) = fn.gradient(lambda m: weight * loss(m, job.x, job.y), job.model)  # noqa: B023
+            fn.update(job.opt, job.model, grad)
+
+    return ours, {"PyTorch": lambda: job.pytorch([slice(None)] * 100)}
+
+
 def hand_written_loop_mnist():
     return _by_steps(Job(256, 784, 256, 10), _hand_written)
 
@@ -175,6 +201,11 @@ def _predictions(job, inputs):
 
 def predict_one_sample():
     job = Job(2000, 2, 4, 3)
+    return _predictions(job, job.x)
+
+
+def predict_one_sample_own_layer():
+    job = _gated(Job(2000, 20, 64, 5))
     return _predictions(job, job.x)
 
 
@@ -304,8 +335,10 @@ def fresh_process():
 
 CASES = [
     tiny_table, tiny_table_with_early_stopping, odd_widths, large_pandas_float64, own_layer,
-    ragged_batches, short_calls, rate_sweep, hand_written_loop_small, hand_written_loop_mnist,
-    hand_written_loop_own_layer, generator_data, predict_one_sample, predict_large_batch,
+    ragged_batches, short_calls, rate_sweep, hand_written_loop_small,
+    hand_written_loop_fruit_batches, hand_written_loop_changing_number, hand_written_loop_mnist,
+    hand_written_loop_own_layer, generator_data, gan, vae, predict_one_sample,
+    predict_one_sample_own_layer, predict_large_batch,
     one_hot_million, accuracy_million, split_million, read_batches, plot_boundaries, save_and_load,
     import_and_build, fresh_process,
 ]  # fmt: skip
@@ -313,7 +346,7 @@ CASES = [
 
 def main():
     plt.switch_backend("Agg")
-    print(f"{'':32}{'ms':>9}{'warm':>7}{'cold':>7}  fastest peer")
+    print(f"{'':36}{'ms':>9}{'warm':>7}{'cold':>7}  fastest peer")
     for case in [c for c in CASES if c.__name__ in sys.argv or len(sys.argv) == 1]:
         ours, peers = case()
         times = {name: [] for name in ("fruitnet", *peers)}
@@ -325,7 +358,7 @@ def main():
                 times[name].append(time.perf_counter() - start)
         own, best = times["fruitnet"], min(peers, key=lambda name: min(times[name]))
         warm, cold = min(times[best]) / min(own), min(times[name][0] for name in peers) / own[0]
-        print(f"{case.__name__:32}{min(own) * 1e3:9.1f}{warm:7.2f}{cold:7.2f}  {best}", flush=True)
+        print(f"{case.__name__:36}{min(own) * 1e3:9.1f}{warm:7.2f}{cold:7.2f}  {best}", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,12 +2,14 @@
 
 import inspect
 import re
+import sys
 from itertools import groupby
 from pathlib import Path
 
 import fruitnet as fn
 
 PAGE = Path(__file__).with_name("api.md")
+TITLES = {"fruitnet.engine.randomness": "Randomness", "fruitnet.engine.known": "Compilation"}
 INTRODUCTION = """# API reference
 
 Written from the docstrings by `python docs/make_api.py`. The examples assume `import fruitnet as
@@ -50,11 +52,19 @@ def entry(title, thing):
     return "\n\n".join(filter(None, [text, "\n".join(lines)]))
 
 
+def section(name):
+    """The module or package under which a top-level name is listed."""
+    module = getattr(fn, name).__module__
+    package = module.rpartition(".")[0]
+    return module if package in ("fruitnet.functions", "fruitnet.engine") else package
+
+
 def page():
     parts = [INTRODUCTION]
     names = [n for n in fn.__all__ if getattr(fn, n).__name__ == n]  # other spellings are left out
-    for part, group in groupby(names, lambda n: getattr(fn, n).__module__.split(".")[1]):
-        parts += [f"## {part.capitalize()}", markdown(getattr(fn, part).__doc__)]
+    for part, group in groupby(names, section):
+        title = TITLES.get(part) or part.rpartition(".")[2].capitalize()
+        parts += [f"## {title}", markdown(sys.modules[part].__doc__) * (part not in TITLES)]
         parts += [entry(name, getattr(fn, name)) for name in group]
     for part in "datasets", "plots", "vision", "classic", "pipeline", "recipes", "course":
         module = getattr(fn, part)

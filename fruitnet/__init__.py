@@ -6,6 +6,7 @@ Flux's names are all here, at the top level. Each loads on first use, so importi
 import os
 from typing import TYPE_CHECKING
 
+from ._util import registry as _registry
 from ._util.lazy import load_on_first_use
 
 # JAX otherwise reserves 75% of a GPU at its first use, and locks out anyone who shares the card.
@@ -15,6 +16,7 @@ if not {"XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"} & os.enviro
 if TYPE_CHECKING:
     # isort: off
     from .engine.randomness import *
+    from .engine.known import *
     from .functions.modes import *
     from .functions.activations import *
     from .functions.losses import *
@@ -35,3 +37,22 @@ if TYPE_CHECKING:
     from . import course as course
 
 load_on_first_use(globals())
+
+
+# A saved file may name a class from a part that nothing has loaded yet.
+def _load_estimator(name: str) -> None:
+    from . import classic
+
+    getattr(classic, name, None)
+
+
+def _load_vision(name: str) -> None:
+    from . import vision  # noqa: F401
+
+
+def _load_pipeline(name: str) -> None:
+    from .classic import adapters  # noqa: F401
+    from .pipeline import predictor  # noqa: F401
+
+
+_registry.PROVIDERS += [_load_estimator, _load_vision, _load_pipeline]

@@ -10,10 +10,9 @@ import pytest
 from support import ROOT
 
 ORDER = [
-    "habits", "lazy", "resources", "settings", "sketches", "arrays", "randomness", "modes",
-    "nonlinearities", "losses", "initialisers", "labels", "batching", "splitting", "layers",
-    "optimisers", "training", "parallel", "storage", "datasets", "plots", "vision", "classic",
-    "pipeline", "recipes", "course", "cli", "__main__",
+    "_util", "engine", "kernels", "functions", "layers", "optimisers", "training", "storage",
+    "tables", "datasets", "plots", "vision", "classic", "pipeline", "recipes", "course", "cli",
+    "__main__",
 ]  # fmt: skip
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -34,11 +33,11 @@ def test_imports_point_one_way_and_take_no_private_name():
         for name in imports(path):
             if name.startswith("fruitnet."):
                 assert ORDER.index(name.split(".")[1]) <= ORDER.index(part), f"{path}: {name}"
-                assert "._" not in name, f"{path}: {name}"
+                assert "._" not in name.replace("._util", ""), f"{path}: {name}"
 
 
 def test_each_known_trap_has_a_test():
-    text = "".join(path.read_text("utf-8") for path in (ROOT / "tests").glob("test_*.py"))
+    text = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
     assert {int(n) for n in re.findall(r'"""Pitfall (\d+):', text)} == set(range(1, 31))
 
 

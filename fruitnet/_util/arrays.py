@@ -1,8 +1,7 @@
-"""Turning what users pass into arrays, and checking values that may be inside compiled code."""
+"""Turning what users pass into arrays that JAX accepts."""
 
 import math
 import weakref
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -10,28 +9,58 @@ import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
 
-from ..sketches import Symbol
-
 # Lists, numbers, and NumPy, JAX or pandas values are all accepted wherever this name appears.
 ArrayLike = Any
-Placeholder = Tracer | Symbol  # an array whose value may not exist yet
+
+SMALL_ARRAY = 10_000  # numbers; below this, a plain copy is quicker than arranging to avoid one
+_ALIGNMENT = 64  # bytes; on the CPU, JAX uses memory on such a boundary without copying it
+
+
+def is_array(x: Any) -> bool:
+    """Whether `x` is an array of numbers, as opposed to a setting or an array of text."""
+    if isinstance(x, np.ndarray):
+        return x.dtype.kind not in "OUSMm"
+    return isinstance(x, jax.Array)
+
+
+def is_float(dtype: np.dtype) -> bool:
+    """Whether arrays of this type can be trained."""
+    return getattr(dtype, "kind", "") == "f" or dtype == jnp.bfloat16
+
+
+def refuse_masked(x: Any) -> None:
+    """JAX has no masks, and would compute with the values that lie under one."""
+    if hasattr(type(x), "_baseclass") and np.ma.is_masked(x):
+        raise ValueError(
+            "This array has masked cells, and their hidden values would be used. Replace them "
+            "with x.filled(value), or drop their rows."
+        )
 
 
 def numeric(x: ArrayLike) -> np.ndarray:
     """`x` as a NumPy array of numbers. It may share memory with `x`."""
+    refuse_masked(x)
+    if isinstance(x, list | tuple) and x and isinstance(x[0], np.ndarray):
+        for row in x:
+            refuse_masked(row)
     array = np.asarray(x)
-    if array.dtype.kind in "OUS":  # pandas gives objects when its columns differ in type
-        for cell in array.flat:
-            if not isinstance(cell, int | float | np.number | np.bool_):
-                shown = cell.item() if isinstance(cell, np.generic) else cell
-                fix = "Drop or fill such cells, and encode text labels with onehotbatch."
-                if x is None:
-                    fix = "Is a return statement missing, in a layer's __call__?"
-                elif callable(x):
-                    shown, fix = type(x), "Pass the model's output, model(x)."
-                raise TypeError(f"Expected numbers, but found {shown!r}. {fix}")
-        return array.astype(float)
-    return array
+    if array.dtype.kind not in "OUS":
+        return array
+    for cell in array.flat:  # pandas gives objects when its columns differ in type
+        if not isinstance(cell, int | float | np.number | np.bool_):
+            raise _not_a_number(x, cell)
+    return array.astype(float)
+
+
+def _not_a_number(x: Any, cell: Any) -> TypeError:
+    shown = cell.item() if isinstance(cell, np.generic) else cell
+    fix = "Drop or fill such cells, and encode text labels with onehotbatch."
+    if x is None:
+        fix = "Is a return statement missing, in a layer's __call__?"
+    elif callable(x):
+        shown = type(x)
+        fix = "Pass the model's output, model(x)."
+    return TypeError(f"Expected numbers, but found {shown!r}. {fix}")
 
 
 def device_type(array: np.ndarray) -> np.dtype:
@@ -45,10 +74,10 @@ def device_type(array: np.ndarray) -> np.dtype:
 
 
 def aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """An empty array on a 64-byte boundary, which JAX takes over on the CPU without a copy."""
+    """An empty array that JAX can take over without a copy."""
     size = math.prod(shape) * dtype.itemsize
-    memory = np.empty(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
+    memory = np.empty(size + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
@@ -57,10 +86,10 @@ def asarray(x: ArrayLike) -> Any:
     if not isinstance(x, np.ndarray):
         if isinstance(x, jax.Array):
             return x
-        if isinstance(x, list | tuple) and has_placeholder(x):
+        if isinstance(x, list | tuple) and has_tracer(x):
             return jnp.asarray(x)
     array = numeric(x)
-    if array.size < 10_000:
+    if array.size < SMALL_ARRAY:
         return array.astype(device_type(array))
     copy = aligned(array.shape, device_type(array))
     copy[...] = array
@@ -73,37 +102,21 @@ def real(x: ArrayLike) -> Any:
     return x.astype(np.float32) if x.dtype.kind in "biu" else x
 
 
-def firm(x: ArrayLike) -> jax.Array:
-    """`x` on the device, with a type that arithmetic will not change, as weights need."""
+def to_device(x: ArrayLike) -> jax.Array:
+    """`x` as a JAX array that is not weakly typed, so that arithmetic will not change its type."""
     if not isinstance(x, jax.Array):
         return jax.device_put(asarray(x))
-    return x.astype(x.dtype) if x.weak_type else x
+    return x.astype(x.dtype) if jax.typeof(x).weak_type else x
 
 
-def known(x: Any) -> Any:
-    """The value of `x`, or None while it is only a placeholder in code being compiled."""
-    if isinstance(x, Symbol):
-        return None
+def concrete(x: Any) -> Any:
+    """The value of `x`, or None if it is a tracer that has none, as in code being compiled."""
     return x.to_concrete_value() if isinstance(x, Tracer) else x
 
 
-def has_placeholder(tree: Any) -> bool:
-    """Whether a value, or anything in nested containers, is a placeholder."""
-    return any(isinstance(leaf, Placeholder) for leaf in jax.tree.leaves(tree))
-
-
-def require(ok: Any, result: Any, complaint: Callable[[], str]) -> Any:
-    """Return `result` if `ok` is true everywhere, and raise `complaint()` if it is not.
-
-    Compiled code cannot raise, so there the result turns to NaN instead. Whoever meets the NaN
-    runs the same code again as plain Python, and that run raises.
-    """
-    verdict = known(ok)
-    if verdict is None:
-        return jnp.where(ok, result, jnp.nan)
-    if not np.all(verdict):
-        raise ValueError(complaint())
-    return result
+def has_tracer(tree: Any) -> bool:
+    """Whether a value, or anything in nested containers, is one of JAX's tracers."""
+    return any(isinstance(leaf, Tracer) for leaf in jax.tree.leaves(tree))
 
 
 _origins: dict[int, tuple[weakref.ref, str]] = {}

@@ -11,6 +11,9 @@ CLASSES: dict[str, type] = {}
 # an object's state, and one that fills a blank object from it.
 ADAPTERS: dict[type, tuple[Callable[[Any], Any], Callable[[Any, Any], None]]] = {}
 
+# Each loads a part of fruitnet, which then registers the class of a given name if it has it.
+PROVIDERS: list[Callable[[str], object]] = []
+
 
 def savable(cls: T) -> T:
     """Let `save` and `load` handle a class, through its `__getstate__` and `__setstate__`."""

@@ -9,12 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from ..engine.feeding import RowBatches
 from ..engine.randomness import generator
-from ..functions.batching import DataLoader, LoaderPass, count_samples
+from ..functions.batching import DataLoader, count_samples
 from ..layers.base import Layer
 from ..optimisers.state import setup
-from ..training.loop import train
 from ..training.run import History
+from ..training.training import train
 
 _ADAM = optax.scale_by_adam(b2=0.99)
 _ROWS_AHEAD = 1 << 20  # how many row numbers are shuffled at a time
@@ -36,13 +37,13 @@ class Stream(DataLoader):
     def __len__(self) -> int:
         return self.lap
 
-    def __iter__(self) -> LoaderPass:
+    def __iter__(self) -> RowBatches:
         count, needed = count_samples(self.data), min(self.lap, self.left) * self.batchsize
         passes = max(0, math.ceil((needed - len(self.waiting)) / count))
         fresh = generator.permuted(np.tile(np.arange(count), (passes, 1)), axis=1)
-        batches, self.left = LoaderPass(self), self.left - self.lap
-        batches.rows, self.waiting = np.split(np.append(self.waiting, fresh), [needed])
-        return batches
+        self.left -= self.lap
+        rows, self.waiting = np.split(np.append(self.waiting, fresh), [needed])
+        return RowBatches(self.data, rows, self.batchsize)
 
 
 def steps_for(epochs: float, count: int, batch_size: int) -> int:
@@ -52,15 +53,20 @@ def steps_for(epochs: float, count: int, batch_size: int) -> int:
 
 def annealed(rate: float, steps: int) -> optax.GradientTransformation:
     """Adam whose rate climbs for a twentieth of the steps, then falls to zero along a cosine."""
+    schedule = np.float32([rate, steps])  # as an array, so that another fit needs no new trace
 
     def update(gradients: Any, state: Any, _: Any = None) -> Any:
-        return _anneal(gradients, state, float(rate), float(steps))  # floats compile as data
+        return _anneal(gradients, state, schedule)
 
-    return optax.GradientTransformation(jax.jit(_ADAM.init), update)
+    return optax.GradientTransformation(_start, update)
+
+
+_start = jax.jit(_ADAM.init)
 
 
 @jax.jit  # so that it is traced once, and not at every fit
-def _anneal(gradients: Any, state: Any, rate: float, steps: float) -> Any:
+def _anneal(gradients: Any, state: Any, schedule: Any) -> Any:
+    rate, steps = schedule
     done = (state.count + 0.5) / steps
     size = rate * jnp.minimum(20 * done, 1) * (1 + jnp.cos(np.pi * done)) / 2
     moves, state = _ADAM.update(gradients, state)

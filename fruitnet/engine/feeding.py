@@ -1,79 +1,66 @@
-"""Reading training data in blocks of batches, so that compiled code can take many steps at once.
+"""Reading a loop's data in blocks of items, so that compiled code can take many steps at once.
 
 A block holds a few megabytes, so memory stays flat however large or long the data is.
 """
 
 import itertools
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from operator import attrgetter, itemgetter
 from types import GeneratorType
 from typing import Any
 
 import jax
 import numpy as np
 
-from .._util.arrays import aligned, asarray, device_type, firm, numeric
-from ..functions.batching import LoaderPass, batch, fields, map_fields, select
-from ..layers.graph import is_array
-from ..training.devices import Devices
+from .._util.arrays import aligned, device_type
+from .._util.fields import fields, map_fields
+from .devices import Devices
+from .items import Example, describe
 
-MOST_STEPS, MOST_BYTES = 1024, 8 << 20
+MOST_STEPS = 1024  # in a block; beyond this, the cost of a call is already too small to measure
+MOST_BYTES = 8 << 20  # in a block; it should fit the processor's last cache
 _FEWEST_STACKED = 8  # items of one shape in a row; fewer go singly, which compiles less
 
 _CONTAINERS: tuple[Any, ...] = ([], (), range(0), {}.values())
-_PLAIN_ITERATORS = (*(type(iter(c)) for c in _CONTAINERS), itertools.repeat)
+_PLAIN_ITERATORS = (*(type(iter(container)) for container in _CONTAINERS), itertools.repeat)
+
+
+class RowBatches(Iterator[Any]):
+    """Batches of the given `rows` of some arrays. A negative `batchsize` gives single samples."""
+
+    def __init__(self, data: Any, rows: np.ndarray, batchsize: int) -> None:
+        self.data = data
+        self.rows = rows  # those still to come
+        self.batchsize = batchsize
+
+    def next_rows(self) -> Any:
+        """The rows of the next batch."""
+        return self.rows[0] if self.batchsize < 0 else self.rows[: self.batchsize]
+
+    def __next__(self) -> Any:
+        if not len(self.rows):
+            raise StopIteration
+        rows = self.next_rows()
+        self.rows = self.rows[max(self.batchsize, 1) :]
+        return map_fields(itemgetter(rows), self.data)
 
 
 @dataclass
 class Block:
-    """`count` consecutive items of the data."""
+    """`count` items in a row. Each array has a row for each, and then spare ones to `capacity`."""
 
     count: int
-    item: Callable[[int], Any]
-    stack: Any = None  # the items as arrays, if they can be, padded to `capacity` rows
-    example: Any = None  # the shapes and types of one item
-    capacity: int = MOST_STEPS
-    repeats: bool = False  # all items are the same one, and `stack` is just that
-    is_alone: bool = False  # the user's code runs before and after it, so it is traced afresh
-    rows: np.ndarray | None = None  # for a DataLoader, each item's rows in the data set
-    first: int = 0  # the position of its first item in the data
-
-
-def on_device(item: Any) -> Any:
-    """An item with its arrays, lists and tables as JAX arrays, as compiled code would see them."""
-
-    def convert(part: Any) -> Any:
-        try:
-            return firm(part) if isinstance(part, list) or np.ndim(part) else part
-        except (TypeError, ValueError):
-            return part
-
-    return map_fields(convert, item)
-
-
-def feed(data: Any, devices: Devices | None, read_ahead: bool, passes: int = 1) -> "Feed":
-    """One pass over `data`, or several in a row over a list."""
-    iterator = iter(data)
-    loader = iterator.loader if type(iterator) is LoaderPass else None
-    if loader and loader.collate in (None, True) and all(map(is_array, fields(loader.data))):
-        return LoaderFeed(iterator, devices)
-    read_ahead = read_ahead and is_plain(iterator)
-    repeats = type(data) is itertools.repeat
-    if isinstance(data, list | tuple):
-        repeats = all(item is data[0] for item in data)
-        iterator = itertools.chain.from_iterable(itertools.repeat(data, passes))
-    return Feed(iterator, devices, repeats, runs_user_code=not read_ahead)
+    arrays: list[Any]
+    capacity: int
+    repeats: bool = False  # all the items are the same, and `arrays` holds just that one
 
 
 def is_plain(iterator: Any) -> bool:
     """Whether reading ahead is harmless, because the iterator runs none of the user's code."""
     if type(iterator) is zip:
         return all(map(is_plain, iterator.__reduce__()[1]))
-    if type(iterator) is LoaderPass:
-        plain = (np.ndarray, jax.Array, list, range)
-        stored = all(isinstance(part, plain) for part in fields(iterator.loader.data))
-        return stored and not callable(iterator.loader.collate)
     if type(iterator) is GeneratorType:  # as JAX and pandas iterate over their own arrays
         module = iterator.gi_frame.f_globals.get("__name__", "") if iterator.gi_frame else ""
         return module.startswith(("jax.", "pandas.core.arrays."))
@@ -81,145 +68,231 @@ def is_plain(iterator: Any) -> bool:
         source, *rest = iterator.__reduce__()[1]
         over_array = isinstance(getattr(source, "__self__", source), np.ndarray | tuple)
         return over_array and all(map(is_plain, rest))
-    return type(iterator) in _PLAIN_ITERATORS
+    return type(iterator) in (*_PLAIN_ITERATORS, RowBatches)
 
 
-def _capacity(numbers_per_item: int) -> int:
-    return min(max(MOST_BYTES // max(4 * numbers_per_item, 1), 1), MOST_STEPS)
+def _lists_under(iterator: Any) -> list[Any]:
+    """The lists that an iterator reads."""
+    if type(iterator) is zip:
+        return [found for part in iterator.__reduce__()[1] for found in _lists_under(part)]
+    return list(iterator.__reduce__()[1]) if type(iterator) is _PLAIN_ITERATORS[0] else []
 
 
-def _padded(stack: np.ndarray, capacity: int) -> np.ndarray:
+def feed(data: Iterable[Any], devices: Devices | None, passes: int = 1) -> "Feed":
+    """One pass over `data`, or several in a row over a list."""
+    iterator = iter(data)
+    if type(iterator) is RowBatches and all(map(_keeps_its_kind, fields(iterator.data))):
+        return RowFeed(iterator, devices)
+    made = Feed(iterator, devices)
+    if isinstance(data, list | tuple):
+        made.repeats = all(item is data[0] for item in data)
+        made.iterator = itertools.chain.from_iterable(itertools.repeat(data, passes))
+    return made
+
+
+def _keeps_its_kind(array: Any) -> bool:
+    """False for integers that JAX cannot hold, of which some batches would become floats."""
+    return isinstance(array, jax.Array) or device_type(array).kind == array.dtype.kind
+
+
+class Feed:
+    """The items of an iterator, singly or in blocks. One that runs the user's code is never read
+    ahead, since that code may set globals or look at the model."""
+
+    def __init__(self, iterator: Any, devices: Devices | None) -> None:
+        self.iterator = iterator
+        self.devices = devices
+        self.may_read_ahead = is_plain(iterator)
+        self.lists = _lists_under(iterator)
+        self.repeats = type(iterator) is itertools.repeat
+        self.taken = 0
+        self.last_rows: Any = None  # where in the data set the last single item came from
+        self._waiting: list[Any] = []
+        self._is_ragged = False
+        self._first: tuple[Example, list[Any]] | None = None  # the next item, described
+        self._repeated: list[Any] | None = None  # its arrays as compiled code takes them
+
+    def forget_copies(self) -> None:
+        """The user's code has run, and may have changed the data."""
+        self._first = self._repeated = None
+
+    def _peek(self, count: int) -> list[Any]:
+        missing = max(count - len(self._waiting), 0)
+        self._waiting += itertools.islice(self.iterator, missing)
+        return self._waiting
+
+    def has_more(self) -> bool:
+        return bool(self._peek(1))
+
+    def take(self) -> Any:
+        """The next item."""
+        item = self._peek(1)[0]
+        self.skip(1)
+        return item
+
+    def skip(self, count: int) -> None:
+        """Go past some items."""
+        peeked = min(count, len(self._waiting))
+        del self._waiting[:peeked]
+        self.taken += peeked + sum(1 for _ in itertools.islice(self.iterator, count - peeked))
+        if not self.repeats:
+            self.forget_copies()
+
+    def example(self) -> Example:
+        """What the next item is like."""
+        self._first = self._first or describe(self._peek(1)[0])
+        return self._first[0]
+
+    def block(self, most: int) -> Block:
+        """Up to `most` of the next items, all like `example()`. They are not yet taken."""
+        example = self.example()
+        if not self.may_read_ahead:
+            return self._same_item(1, 1)
+        if self.repeats:
+            most = min(most, MOST_STEPS)
+            return self._same_item(min(most, len(self._peek(most))), MOST_STEPS)
+        capacity = _capacity(example)
+        items = self._peek(min(most, capacity))[: min(most, capacity)]
+        columns = None if self._is_ragged else _columns(items)
+        if columns is None:
+            alike = list(
+                itertools.takewhile(lambda d: d[0].key == example.key, map(describe, items))
+            )
+            self._is_ragged |= len(alike) < len(items)
+            if self._is_ragged and len(alike) < _FEWEST_STACKED:
+                return self._same_item(1, 1)
+            items = items[: len(alike)]
+            columns = [np.array(column) for column in zip(*(d[1] for d in alike), strict=True)]
+        arrays = [self._sent(_padded(column, capacity), 1) for column in columns]
+        return Block(len(items), arrays, capacity)
+
+    def prepare_next(self, block: Block, most: int) -> None:
+        """A chance to make the block after this one, while the device is busy."""
+
+    def _same_item(self, count: int, capacity: int) -> Block:
+        if self._repeated is None:
+            self._repeated = [self._sent(array, 0) for array in self._first[1]]  # type: ignore[index]
+        return Block(count, self._repeated, capacity, repeats=True)
+
+    def _sent(self, array: Any, axis: int) -> Any:
+        """The array on the device or devices. Its samples lie along `axis`."""
+        if self.devices is None:
+            # On the CPU, compiled code reads NumPy's memory as it is, which is quicker.
+            return array if jax.default_backend() == "cpu" else jax.device_put(array)
+        if array.ndim == axis:
+            return self.devices.spread(array)
+        return self.devices.split(lambda own: array.take(own, axis), array.shape[axis], axis)
+
+
+def _capacity(example: Example) -> int:
     """Every block of a shape has the same number of rows, so that one compilation serves all."""
-    padded = aligned((capacity, *stack.shape[1:]), device_type(stack))
-    padded[: len(stack)] = stack
+    size = sum(math.prod(shape.shape) for shape in example.shapes) * np.float32().itemsize
+    return min(max(MOST_BYTES // max(size, 1), 1), MOST_STEPS)
+
+
+def _padded(rows: np.ndarray, capacity: int) -> np.ndarray:
+    padded = aligned((capacity, *rows.shape[1:]), device_type(rows))
+    padded[: len(rows)] = rows
     return padded
 
 
-def _sent(array: Any) -> Any:
-    """On the CPU, compiled code reads NumPy's memory as it is, which is quicker than a transfer."""
-    return array if jax.default_backend() == "cpu" else jax.device_put(array)
-
-
-def _example(stack: Any, axis: int) -> Any:
-    return jax.tree.map(lambda a: jax.ShapeDtypeStruct(a.shape[axis:], a.dtype), stack)
-
-
-@dataclass
-class Feed:
-    """Blocks from an iterator. One that `runs_user_code` is never read ahead, since that code may
-    set globals or read the model."""
-
-    iterator: Any
-    devices: Devices | None
-    repeats: bool = False
-    runs_user_code: bool = False
-    waiting: list[Any] = field(default_factory=list)
-    is_ragged: bool = False
-    taken: int = 0
-    uploaded: Any = None
-
-    def forget(self) -> None:
-        """Drop any copy of the data, because the user's code has run and may have changed it."""
-        self.uploaded = None
-
-    def take(self, most: int) -> Block | None:
-        """The next block, of at most `most` items. None at the end."""
-        if block := self._next(most):
-            block.first, self.taken = self.taken, self.taken + block.count
-        return block
-
-    def _next(self, most: int) -> Block | None:
-        if not self._peek(1):
+def _columns(items: list[Any]) -> list[np.ndarray] | None:
+    """The quick way to stack the fields of items, if each holds one type of NumPy array or number."""
+    first = items[0]
+    if not _all_equal(map(type, items)):
+        return None
+    if isinstance(first, tuple):
+        if not _all_equal(map(len, items)):
             return None
-        try:
-            if self.runs_user_code:
-                block = self._single()
-            else:
-                block = self._repeated(most) if self.repeats else self._stacked(most)
-        except (TypeError, ValueError):  # not arrays of numbers
-            block = Block(1, self._peek(1).__getitem__)
-        del self.waiting[: block.count]
-        return block
-
-    def _peek(self, count: int) -> list[Any]:
-        self.waiting += itertools.islice(self.iterator, max(0, count - len(self.waiting)))
-        return self.waiting[:count]
-
-    def _upload(self, arrays: Any, axis: int) -> tuple[Any, Any]:
-        """The arrays on the device or devices, and one item's shapes. Samples lie on `axis`."""
-
-        def place(a: Any) -> Any:
-            if self.devices is None:
-                return firm(a) if isinstance(a, jax.Array) else _sent(a)
-            if a.ndim == axis:
-                return self.devices.spread(a)
-            return self.devices.split(lambda own: a.take(own, axis), a.shape[axis], axis)
-
-        return map_fields(place, arrays), _example(arrays, axis)
-
-    def _repeated(self, most: int) -> Block:
-        self.uploaded = self.uploaded or self._upload(map_fields(asarray, self.waiting[0]), 0)
-        items = self._peek(min(most, MOST_STEPS))
-        stack, example = self.uploaded
-        return Block(len(items), items.__getitem__, stack, example, repeats=True)
-
-    def _single(self) -> Block:
-        self.forget()
-        return replace(self._repeated(1), capacity=1, is_alone=self.runs_user_code)
-
-    def _stacked(self, most: int) -> Block:
-        capacity = _capacity(sum(map(np.size, fields(self.waiting[0]))))
-        items = self._peek(capacity)
-        if self.is_ragged:
-            shapes = map_fields(np.shape, items[0])
-            items = list(itertools.takewhile(lambda i: map_fields(np.shape, i) == shapes, items))
-            if len(items) < _FEWEST_STACKED:
-                return self._single()
-        try:
-            stacks = batch(items := items[:most])
-        except ValueError:
-            if self.is_ragged:
-                raise
-            self.is_ragged = True
-            return self._stacked(most)
-        padded = map_fields(lambda a: _padded(numeric(a), capacity), stacks)
-        return Block(len(items), items.__getitem__, *self._upload(padded, 1), capacity)
-
-
-class LoaderFeed(Feed):
-    """Blocks gathered straight from a `DataLoader`'s arrays, which may be mapped from a file."""
-
-    iterator: LoaderPass
-
-    def _next(self, most: int) -> Block | None:
-        loader, left = self.iterator.loader, self.iterator.rows
-        if not len(left):
+        parts = [_columns(list(map(itemgetter(i), items))) for i in range(len(first))]
+        return None if None in parts else list(itertools.chain(*parts))  # type: ignore[arg-type]
+    if type(first) is np.ndarray:
+        if not _all_equal(map(attrgetter("dtype"), items)):
             return None
-        size = min(max(loader.batchsize, 1), len(left))
-        shape = (size,) if loader.batchsize > 0 else ()
-        capacity = _capacity(size * sum(math.prod(a.shape[1:]) for a in fields(loader.data)))
-        capacity = 1 if size < loader.batchsize else capacity  # the last, smaller batch
-        count = min(most, capacity, len(left) // size)
-        rows, self.iterator.rows = left[: count * size].reshape(count, *shape), left[count * size :]
-
-        def place(array: Any) -> Any:
-            if self.devices and shape:
-                return self.devices.split(
-                    lambda own: _gather(array, rows[:, own], capacity), size, 1
-                )
-            stack = _gather(array, rows, capacity)
-            return self.devices.spread(stack) if self.devices else _sent(stack)
-
-        stack = map_fields(place, loader.data)
-        example = jax.tree.map(
-            lambda a: jax.ShapeDtypeStruct(shape + a.shape[1 + len(shape) :], a.dtype), stack
-        )
-        return Block(
-            count, lambda i: select(loader.data, rows[i]), stack, example, capacity, rows=rows
-        )
+    elif not isinstance(first, int | float | np.number | np.bool_):
+        return None
+    try:
+        column = np.array(items)
+    except ValueError:  # their shapes differ
+        return None
+    is_numeric = column.dtype.kind in "biuf" and column.dtype == np.asarray(first).dtype
+    return [column] if is_numeric and _keeps_its_kind(column) else None
 
 
-def _gather(array: Any, rows: np.ndarray, capacity: int) -> Any:
+def _all_equal(values: Iterable[Any]) -> bool:
+    values = list(values)
+    return values.count(values[0]) == len(values)
+
+
+class RowFeed(Feed):
+    """Blocks gathered straight from a data set's arrays, which may be mapped from a file."""
+
+    iterator: RowBatches
+
+    def __init__(self, iterator: RowBatches, devices: Devices | None) -> None:
+        super().__init__(iterator, devices)
+        self._examples: dict[tuple[int, ...], Example] = {}
+        self._prepared: tuple[int, int, Block] | None = None  # its position, and its limit
+
+    def forget_copies(self) -> None:
+        self._prepared = None
+
+    def has_more(self) -> bool:
+        return bool(len(self.iterator.rows))
+
+    def take(self) -> Any:
+        self.last_rows = self.iterator.next_rows()
+        self.taken += 1
+        return next(self.iterator)
+
+    def skip(self, count: int) -> None:
+        size = max(self.iterator.batchsize, 1)
+        count = min(count, math.ceil(len(self.iterator.rows) / size))
+        self.iterator.rows = self.iterator.rows[count * size :]
+        self.taken += count
+
+    def example(self) -> Example:
+        return self._example_for(self.iterator.next_rows().shape)
+
+    def _example_for(self, samples: tuple[int, ...]) -> Example:
+        def shape_of(array: Any) -> jax.ShapeDtypeStruct:
+            dtype = jax.dtypes.canonicalize_dtype(array.dtype)
+            return jax.ShapeDtypeStruct(samples + array.shape[1:], dtype)
+
+        if samples not in self._examples:
+            self._examples[samples] = Example(map_fields(shape_of, self.iterator.data))
+        return self._examples[samples]
+
+    def block(self, most: int) -> Block:
+        prepared, self._prepared = self._prepared, None
+        if prepared and prepared[:2] == (self.taken, most):
+            return prepared[2]
+        return self._gather(self.iterator.rows, most)
+
+    def prepare_next(self, block: Block, most: int) -> None:
+        rows = self.iterator.rows[block.count * max(self.iterator.batchsize, 1) :]
+        left = most - block.count
+        if len(rows) and left and not self._prepared:
+            self._prepared = self.taken + block.count, left, self._gather(rows, left)
+
+    def _gather(self, waiting: np.ndarray, most: int) -> Block:
+        batchsize = self.iterator.batchsize
+        size = min(max(batchsize, 1), len(waiting))
+        samples = (size,) if batchsize > 0 else ()
+        is_last_and_short = size < batchsize
+        capacity = 1 if is_last_and_short else _capacity(self._example_for(samples))
+        count = min(most, capacity, len(waiting) // size)
+        rows = waiting[: count * size].reshape(count, *samples)
+
+        def gathered(array: Any) -> Any:
+            if self.devices and samples:  # each device reads only its share
+                return self.devices.split(lambda own: _take(array, rows[:, own], capacity), size, 1)
+            return self._sent(_take(array, rows, capacity), array.ndim + len(samples))
+
+        return Block(count, list(map(gathered, fields(self.iterator.data))), capacity)
+
+
+def _take(array: Any, rows: np.ndarray, capacity: int) -> Any:
     """`array[rows]`, padded. Bytes stay bytes, and data that is on a GPU stays there."""
     if isinstance(array, jax.Array):
         return array.take(np.resize(rows, (capacity, *rows.shape[1:])), 0, mode="clip")

@@ -1,4 +1,4 @@
-"""How to run training steps fastest on XLA's CPU back end.
+"""How to run compiled code fastest on XLA's CPU back end.
 
 The options apply to one compiled function each; nothing is set for the whole process.
 """
@@ -8,12 +8,9 @@ from functools import cache
 from typing import Any
 
 import jax
-from jax.extend.core import get_opaque_trace_state, subjaxprs
 
-_LONG_STEP = 16_000_000  # numbers computed by the forward pass
-
-with jax.ensure_compile_time_eval():
-    _TOP_LEVEL = get_opaque_trace_state()  # outside any jit, grad or vmap
+# A step that computes more numbers than this takes so long that a call for each costs nothing.
+_LONG_STEP = 64_000_000
 
 _OPTIONS: dict[str, Any] = {
     "xla_cpu_prefer_vector_width": 512,
@@ -22,31 +19,27 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def is_worth_a_loop(forward: Callable[..., Any], *args: Any) -> bool:
+def is_worth_a_loop(equations: list[Any]) -> bool:
     """Long steps gain nothing from a compiled loop, and convolutions are far slower inside one."""
-    records = [jax.make_jaxpr(forward)(*args).jaxpr]
-    for record in records:  # the list grows as it is read
-        records += subjaxprs(record)
-    steps = [step for record in records for step in record.eqns]
-    values = [*records[0].invars, *(value for step in steps for value in step.outvars)]
-    short = sum(getattr(value.aval, "size", 0) for value in values) < _LONG_STEP
-    convolves = any(step.primitive.name == "conv_general_dilated" for step in steps)
-    return (short and not convolves) or jax.default_backend() != "cpu"
+    if jax.default_backend() != "cpu":
+        return True
+    if any(equation.primitive.name == "conv_general_dilated" for equation in equations):
+        return False
+    results = (value for equation in equations for value in equation.outvars)
+    return sum(getattr(value.aval, "size", 0) for value in results) < _LONG_STEP
 
 
 def tuned_jit(f: Callable[..., Any], out_shardings: Any = None) -> Callable[..., Any]:
-    """`jax.jit(f)`, with the options that suit training steps wherever JAX allows options."""
-    plain = jax.jit(f, out_shardings=out_shardings)
-    if not _options_apply():
-        return plain
-    tuned = jax.jit(f, out_shardings=out_shardings, compiler_options=_OPTIONS)
-    return lambda *args: (tuned if get_opaque_trace_state() == _TOP_LEVEL else plain)(*args)
+    """`jax.jit(f)` with the options that suit it. JAX takes options only at the top level."""
+    return jax.jit(f, out_shardings=out_shardings, compiler_options=_options())
 
 
 @cache
-def _options_apply() -> bool:
+def _options() -> dict[str, Any] | None:
+    if jax.default_backend() != "cpu":
+        return None
     try:
         jax.jit(lambda: None).lower().compile(_OPTIONS)
     except jax.errors.JaxRuntimeError:  # XLA renames options from time to time
-        return False
-    return jax.default_backend() == "cpu"
+        return None
+    return _OPTIONS

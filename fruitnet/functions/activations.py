@@ -4,7 +4,7 @@ All but the last three work on each element, accept scalars, keep the float type
 """
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import jax
@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from .._util.arrays import ArrayLike, note_origin, real
-from ..sketches import kernel
+from ..kernels import layout, tuned
 from .modes import random_key
 
 __all__ = [
@@ -26,28 +26,14 @@ __all__ = [
 F = TypeVar("F", bound=Callable[..., Array])
 Axis = int | tuple[int, ...] | None
 
-NARROW = 32  # so few features leave a processor's vector lanes empty, and samples fill them better
-
-
-def _samples_last(formula: Callable[..., Array]) -> Callable[..., Array]:
-    """Compile a formula. Like `Dense`, it transposes a narrow batch, and XLA cancels the pairs."""
-
-    @wraps(formula)
-    def run(x: Array, *args: Any, **kwargs: Any) -> Array:
-        if x.ndim != 2 or x.shape[1] > NARROW or any(map(jnp.ndim, (*args, *kwargs.values()))):
-            return formula(x, *args, **kwargs)
-        return formula(x.T, *args, **kwargs).T
-
-    return kernel(run)
-
 
 def _elementwise(formula: F) -> F:
-    """Compile a formula, and let it take lists, integers and pandas values."""
-    compiled = _samples_last(formula)
+    """Let a formula take lists, integers and pandas values."""
+    apply = tuned(layout.elementwise(formula))(formula)
 
     @wraps(formula)
     def activation(x: ArrayLike, *args: float, **kwargs: float) -> Array:
-        return compiled(real(x), *args, **kwargs)
+        return apply(real(x), *args, **kwargs)
 
     return cast(F, activation)
 
@@ -63,10 +49,12 @@ def sigmoid(x: ArrayLike) -> Array:
     >>> float(fn.σ(0))
     0.5
     """
-    return note_origin(_sigmoid(real(x)), "sigmoid")
+    return note_origin(_logistic(x), "sigmoid")
 
 
-_sigmoid = _samples_last(jax.lax.logistic)
+@_elementwise
+def _logistic(x: ArrayLike) -> Array:
+    return jax.lax.logistic(x)
 
 
 @_elementwise
@@ -243,12 +231,12 @@ def _scores(x: ArrayLike) -> Array:
     return x
 
 
-@partial(kernel, static_argnums=(1, 2))
-def _normalise(x: Array, axis: Axis, log: bool) -> Array:
-    if x.ndim == 2 and axis in (-1, 1):
-        return _normalise(x.T, 0, log).T  # samples last, so that they fill the vector lanes
+def _normalise_formula(x: Array, axis: Axis, log: bool) -> Array:
     top = jax.lax.stop_gradient(x.max(axis, keepdims=True))
     shifted = jnp.where(x == jnp.inf, 0, x - top)  # scores of +∞ share all the probability
     powers = jnp.exp(shifted)
     total = powers.sum(axis, keepdims=True)
     return shifted - jnp.log(total) if log else powers / total
+
+
+_normalise = tuned(layout.along_axis(_normalise_formula), "axis", "log")(_normalise_formula)

@@ -13,39 +13,18 @@ import jax.numpy as jnp
 import numpy as np
 
 from .._util.advice import advised
-from .._util.arrays import known
+from .._util.arrays import concrete, is_array, refuse_masked
+from .._util.fields import fields, map_fields, tuple_like
+from ..engine.feeding import RowBatches
 from ..engine.randomness import generator
 
 __all__ = ["DataLoader", "batch", "unbatch"]
 
 
-def map_fields(f: Callable[..., Any], data: Any, *others: Any) -> Any:
-    """Apply `f` to each field of nested tuples and dicts. Lists count as arrays."""
-    if isinstance(data, dict):
-        return {k: map_fields(f, v, *(o[k] for o in others)) for k, v in data.items()}
-    if isinstance(data, tuple):
-        return like(data, [map_fields(f, *parts) for parts in zip(data, *others, strict=True)])
-    return f(data, *others)
-
-
-def like(original: tuple, items: Iterable[Any]) -> tuple:
-    """A tuple of the same kind as `original`, which may be a named one."""
-    return getattr(type(original), "_make", tuple)(items)
-
-
-def fields(data: Any) -> list[Any]:
-    """The fields that `map_fields` visits, in order."""
-    found: list[Any] = []
-    map_fields(found.append, data)
-    return found
-
-
 def count_samples(data: Any) -> int:
     """How many samples `data` holds. Its fields must agree."""
-    if isinstance(data, list) and len(data) == 2:
-        first, second = (getattr(part, "shape", ()) for part in data)
-        if first[:1] == second[:1] > (2,) and first != second and len(second) <= 2:
-            raise TypeError("A list holds samples. Pass inputs and targets as a tuple: (x, y).")
+    if _looks_like_inputs_and_targets(data):
+        raise TypeError("A list holds samples. Pass inputs and targets as a tuple: (x, y).")
     if not all(hasattr(field, "__len__") for field in fields(data)):
         raise TypeError("Data must be an array or a list, or a tuple or dict of those: (x, y).")
     counts = [len(field) for field in fields(data)]
@@ -55,6 +34,15 @@ def count_samples(data: Any) -> int:
             "transpose any that keeps its samples in columns."
         )
     return counts[0]
+
+
+def _looks_like_inputs_and_targets(data: Any) -> bool:
+    if not isinstance(data, list) or len(data) != 2:
+        return False
+    x_shape, y_shape = (getattr(part, "shape", ()) for part in data)
+    if not x_shape or len(y_shape) not in (1, 2) or x_shape == y_shape:
+        return False
+    return x_shape[0] == y_shape[0] and x_shape[0] > 2
 
 
 def select(data: Any, rows: Any) -> Any:
@@ -83,12 +71,16 @@ def batch(xs: Iterable[Any]) -> Any:
         if len(set(map(type, samples))) > 1 or len(set(map(len, samples))) > 1:
             raise ValueError("batch needs samples that all have the same fields.")
         if isinstance(first, tuple):
-            return like(first, (batch(map(itemgetter(i), samples)) for i in range(len(first))))
+            return tuple_like(
+                first, (batch(map(itemgetter(i), samples)) for i in range(len(first)))
+            )
         if any(sample.keys() != first.keys() for sample in samples):
             raise ValueError("batch needs samples that all have the same keys.")
         return {key: batch(map(itemgetter(key), samples)) for key in first}
-    if known(first) is not first:
+    if concrete(first) is not first:
         return jnp.stack(samples)
+    for sample in samples:
+        refuse_masked(sample)
     try:
         return np.array(samples)
     except ValueError:
@@ -102,6 +94,7 @@ def unbatch(x: Any) -> list[Any]:
 
 def _as_array(field: Any) -> Any:
     """Tables and lists become arrays. Ragged lists, and arrays on a GPU, stay as they are."""
+    refuse_masked(field)
     on_cpu = isinstance(field, jax.Array) and jax.default_backend() == "cpu"
     if not (on_cpu or isinstance(field, list | range) or hasattr(field, "iloc")):
         return field
@@ -115,8 +108,12 @@ class DataLoader:
     """Batches of `data`, as often as you iterate over it, reshuffled each time if `shuffle`.
 
     The last batch may be smaller; `partial=False` drops it. A negative `batchsize` gives single
-    samples with no batch axis. `collate=False` gives lists of samples, and a function replaces
-    `batch`. `rng` is a NumPy generator or a seed, if shuffling should not follow `fn.seed`.
+    samples with no batch axis. `rng` is a NumPy generator or a seed, if shuffling should not follow
+    `fn.seed`.
+
+    The data is indexed with all the rows of a batch at once. With `collate=True` it is asked for
+    one sample at a time, as your own data set may need, and `batch` stacks them. A function takes
+    the place of `batch`, and `collate=False` gives lists of samples.
 
     >>> x, y = np.zeros((5, 2)), np.arange(5)
     >>> [labels.tolist() for _, labels in fn.DataLoader((x, y), batchsize=2)]
@@ -152,30 +149,24 @@ class DataLoader:
         whole, rest = divmod(count_samples(self.data), max(self.batchsize, 1))
         return whole + bool(rest and self.partial)
 
-    def __iter__(self) -> "LoaderPass":
-        return LoaderPass(self)
+    def __iter__(self) -> Iterator[Any]:
+        count = count_samples(self.data)
+        rows = (self.rng or generator).permutation(count) if self.shuffle else np.arange(count)
+        rows = rows[: len(self) * max(self.batchsize, 1)]
+        if self.collate in (None, True) and all(map(is_array, fields(self.data))):
+            return RowBatches(self.data, rows, self.batchsize)
+        if self.batchsize < 0:
+            return (select(self.data, row) for row in rows.tolist())
+        starts = range(0, len(rows), self.batchsize)
+        return (self._batch_of(rows[start : start + self.batchsize]) for start in starts)
+
+    def _batch_of(self, rows: np.ndarray) -> Any:
+        if self.collate is None:
+            return select(self.data, rows)
+        samples = [select(self.data, row) for row in rows.tolist()]
+        if self.collate is True:
+            return batch(samples)
+        return self.collate(samples) if self.collate else samples
 
     def __repr__(self) -> str:
         return f"DataLoader({len(self)} batches of {self.batchsize}, shuffle={self.shuffle})"
-
-
-class LoaderPass(Iterator[Any]):
-    """One pass through a `DataLoader`. `rows` holds the samples still to come, in order."""
-
-    def __init__(self, loader: DataLoader) -> None:
-        self.loader = loader
-        count = count_samples(loader.data)
-        rows = (loader.rng or generator).permutation(count) if loader.shuffle else np.arange(count)
-        self.rows = rows[: len(loader) * max(loader.batchsize, 1)]
-
-    def __next__(self) -> Any:
-        data, size, collate = self.loader.data, self.loader.batchsize, self.loader.collate
-        if not len(self.rows):
-            raise StopIteration
-        rows, self.rows = self.rows[: max(size, 1)], self.rows[max(size, 1) :]
-        if size < 0:
-            return select(data, rows[0])
-        if collate in (None, True):
-            return select(data, rows)
-        samples = [select(data, row) for row in rows]
-        return collate(samples) if callable(collate) else samples

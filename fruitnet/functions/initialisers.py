@@ -12,7 +12,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..engine.randomness import generator
+from ..engine.randomness import Draw, generator
+from .modes import fresh
 
 __all__ = [
     "glorot_normal", "glorot_uniform", "identity_init", "kaiming_normal", "kaiming_uniform",
@@ -61,10 +62,15 @@ def ones(*shape: int) -> np.ndarray:
     return np.ones(shape)
 
 
-@_initialiser
-def randn(*shape: int) -> np.ndarray:
-    """Normal, with mean 0 and standard deviation 1."""
-    return generator.normal(size=shape)
+def randn(*shape: int) -> Any:
+    """Normal, with mean 0 and standard deviation 1. In a loss or a step, it is new every time."""
+    if not shape:
+        return randn
+    return jax.device_put(fresh(Draw(_normal, shape, np.float32)))
+
+
+def _normal(shape: tuple[int, ...]) -> np.ndarray:
+    return generator.standard_normal(shape).astype(np.float32)
 
 
 @_initialiser

@@ -6,7 +6,9 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from .._util.arrays import ArrayLike, known, numeric
+from .._util.arrays import ArrayLike, concrete, numeric, refuse_masked
+from ..engine.checks import holds
+from ..engine.levels import is_direct
 
 __all__ = ["accuracy", "onecold", "onehot", "onehotbatch"]
 
@@ -36,17 +38,26 @@ def onehotbatch(xs: ArrayLike, labels: Iterable[Any], default: Any = _NONE) -> A
            [1, 0, 0]])
     """
     classes = _listed(labels)
-    if xs is not None and known(xs) is None:  # compiled code marks an unknown label with NaN
-        hits = xs[..., None] == np.array(classes)
-        hits &= hits.cumsum(-1) == 1
-        otherwise = np.nan if default is _NONE else onehot(default, classes)
-        return jnp.where(hits.any(-1, keepdims=True), hits, otherwise)
-    cells = np.asarray(known(xs)) if hasattr(xs, "shape") else np.array(list(xs), object)
+    if xs is not None and concrete(xs) is None:
+        return _compiled_rows(xs, classes, default)
+    refuse_masked(xs)
+    cells = np.asarray(concrete(xs)) if hasattr(xs, "shape") else np.array(list(xs), object)
     if cells.dtype.kind in "iu" and all(type(c) is int for c in classes):  # the quick way
         hits = cells[..., None] == np.array(classes)
         if len(set(classes)) == len(classes) and np.count_nonzero(hits) == cells.size:
             return hits
     return _rows(cells.ravel().tolist(), classes, default).reshape(*cells.shape, len(classes))
+
+
+def _compiled_rows(xs: Any, classes: list[Any], default: Any) -> Any:
+    hits = xs[..., None] == np.array(classes)
+    hits &= hits.cumsum(-1) == 1  # a class that is listed twice counts at its first place
+    is_known = hits.any(-1, keepdims=True)
+    if default is not _NONE:
+        return jnp.where(is_known, hits, onehot(default, classes))
+    if is_direct() and holds(is_known):
+        return hits
+    return jnp.where(is_known, hits, np.nan)  # inside a user's own jit, nothing can raise
 
 
 def _listed(labels: Any) -> list[Any]:
@@ -85,9 +96,10 @@ def onecold(y: ArrayLike, labels: Iterable[Any] | None = None) -> Any:
             "onecold takes one score per class, and of a single one always picks class 0. For a "
             "sigmoid output, compare it: model(x) > 0.5."
         )
-    if labels is None and known(y) is None:
+    if labels is None and concrete(y) is None:
+        holds(~jnp.isnan(y))
         return y.argmax(-1)
-    scores = numeric(known(y))
+    scores = numeric(concrete(y))
     if scores.ndim == 0:
         raise ValueError("onecold takes one score per class, but got a single number.")
     if np.isnan(scores).any():
@@ -116,10 +128,13 @@ def accuracy(prediction: ArrayLike, target: ArrayLike) -> float:
     >>> fn.accuracy([[0.9, 0.1], [0.2, 0.8]], [0, 0])
     0.5
     """
-    if known(prediction) is None and prediction.ndim == 2 and prediction.shape[1] > 1:
-        truth = target.argmax(-1) if target.shape == prediction.shape else target
-        return (prediction.argmax(-1) == truth.reshape(len(prediction))).mean()  # being compiled
-    p, y = np.asarray(known(prediction)), np.asarray(known(target))
+    if concrete(prediction) is None and prediction is not None:
+        return _compiled_accuracy(prediction, jnp.asarray(target))
+    refuse_masked(prediction)
+    refuse_masked(target)
+    if concrete(target) is None and target is not None:
+        return _compiled_accuracy(jnp.asarray(prediction), target)
+    p, y = np.asarray(concrete(prediction)), np.asarray(concrete(target))
     if p.size == 0:
         raise ValueError("accuracy needs at least one sample.")
     if p.shape == y.shape:
@@ -142,6 +157,27 @@ def accuracy(prediction: ArrayLike, target: ArrayLike) -> float:
         f"accuracy: the prediction has shape {p.shape}, the target {y.shape}. "
         + (fix or "Give one label or one row for each sample.")
     )
+
+
+def _compiled_accuracy(p: Any, y: Any) -> Any:
+    """The usual cases of `accuracy`, on arrays that have no values yet."""
+    holds(~jnp.isnan(p))
+    has_classes = p.ndim > 1 and p.shape[-1] > 1
+    if has_classes and y.shape == p.shape:
+        return jnp.mean(p.argmax(-1) == y.argmax(-1))
+    if has_classes and y.shape == p.shape[:-1]:
+        holds(jnp.isin(y, np.arange(p.shape[-1])))
+        return jnp.mean(p.argmax(-1) == y)
+    if p.shape != y.shape:
+        raise ValueError(f"accuracy: the prediction has shape {p.shape}, the target {y.shape}.")
+    if p.dtype.kind != "f":
+        return jnp.mean(p == y)
+    are_probabilities = ((p >= 0) & (p <= 1)).all()
+    holds((y == 0) | (y == 1))
+    holds(are_probabilities | (p != p.round()).any())  # or they are labels, and not scores
+    if p.ndim == 1:
+        holds(jnp.count_nonzero(y) != 1)  # or they may be one sample's scores
+    return jnp.mean((p > jnp.where(are_probabilities, 0.5, 0)) == y)
 
 
 def _is_text(labels: np.ndarray) -> bool:

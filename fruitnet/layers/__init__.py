@@ -3,16 +3,18 @@
 from .base import Layer
 from .containers import Chain, Maxout, Parallel, SkipConnection, activations, flatten, vcat
 from .conv import Conv, CrossCor
-from .dense import Bilinear, Dense, Embedding, Scale
-from .inspection import destructure, outputsize, params, state, trainables
+from .dense import Dense
+from .inspection import destructure, fmap, outputsize, params, state, trainables
+from .linear import Bilinear, Embedding, Scale
 from .normalise import BatchNorm, Dropout, LayerNorm, testmode, trainmode
 from .pooling import GlobalMaxPool, GlobalMeanPool, MaxPool, MeanPool
-from .products import bfloat16
+from .precision import bfloat16
 from .windows import SamePad
 
 __all__ = [
     "BatchNorm", "Bilinear", "Chain", "Conv", "CrossCor", "Dense", "Dropout", "Embedding",
     "GlobalMaxPool", "GlobalMeanPool", "Layer", "LayerNorm", "MaxPool", "Maxout", "MeanPool",
     "Parallel", "SamePad", "Scale", "SkipConnection", "activations", "bfloat16", "destructure",
-    "flatten", "outputsize", "params", "state", "testmode", "trainables", "trainmode", "vcat",
+    "flatten", "fmap", "outputsize", "params", "state", "testmode", "trainables", "trainmode",
+    "vcat",
 ]  # fmt: skip

@@ -1,14 +1,14 @@
-"""`Layer`, the base of every model, and how JAX sees one."""
+"""`Layer`, the base of every model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-import jax
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from .._util.advice import no_attribute
-from .graph import Graph, Node, Route, follow, is_array, rebuild, walk
+from ..functions.modes import is_nested_in_loss
+from .calling import forget_jitted, wrap_call
+from .drafts import Node
+from .graph import attributes, layers_in, outermost_layers
 from .printing import display, name_of
+from .pytrees import register_pytree
 
 
 class Layer(Node):
@@ -28,33 +28,50 @@ class Layer(Node):
     Affine()            # 9 parameters
     """
 
+    buffers: ClassVar[tuple[str, ...]] = ()
+
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if walk_to_layers(dict(vars(cls))):
+        if outermost_layers(dict(vars(cls))):
             raise TypeError(
                 f"Training would not find the layers of {cls.__name__}. "
                 "Assign them in __init__, as in self.dense = Dense(2, 3)."
             )
-        jax.tree_util.register_pytree_with_keys(cls, _flatten_with_keys, _unflatten, _flatten)
+        register_pytree(cls)
+        wrap_call(cls)
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs a method __call__(self, x).")
 
-    if not TYPE_CHECKING:
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.buffers and name in vars(self) and is_nested_in_loss():
+            raise RuntimeError(
+                f"{type(self).__name__} updates its {name} in training, and inside jax.jit, "
+                "jax.checkpoint, vmap or scan the new value would be lost. Call it outside them; "
+                "train compiles the loss for you. To keep the stored value, use testmode or freeze."
+            )
+        super().__setattr__(name, value)
+
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
 
         def __getattr__(self, name: str) -> Any:
             if isinstance(getattr(type(self), name, None), property):
                 return object.__getattribute__(self, name)  # so that its own error is shown
+            if name == "__qualname__":  # JAX asks for this whenever it wraps a function
+                forget_jitted(self)
             raise no_attribute(type(self).__name__, name)
 
     def parts(self) -> list[tuple[str | None, Any]]:
         """What is printed inside the layer's brackets, as (name or None, value) pairs."""
-        return [
-            (None, layer)
-            for value in vars(self).values()
-            for layer in walk_to_layers(value)
-            if layer is not self
-        ]
+        layers = outermost_layers(attributes(self))
+        return [(None, layer) for layer in layers if layer is not self]
+
+    def summary(self) -> str:
+        """The layer on one line, as Flux writes it."""
+        shown = []
+        for name, part in self.parts():
+            shown.append(f"{name} = {name_of(part)}" if name else name_of(part))
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     def __str__(self) -> str:
         return repr(self)
@@ -62,66 +79,9 @@ class Layer(Node):
     def __repr__(self) -> str:
         return display(self)
 
-    def summary(self) -> str:
-        """The layer on one line, as Flux writes it."""
-        parts = (f"{name} = {name_of(v)}" if name else name_of(v) for name, v in self.parts())
-        return f"{type(self).__name__}({', '.join(parts)})"
-
-
-def walk_to_layers(value: Any) -> list[Layer]:
-    """The outermost layers in `value`."""
-    if isinstance(value, list | tuple | dict):
-        inside = value.values() if isinstance(value, dict) else value
-        return [layer for item in inside for layer in walk_to_layers(item)]
-    return [value] if isinstance(value, Layer) else []
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """All of a model but its arrays. The whole graph is flattened at its root, to keep ties."""
-
-    outline: Any
-    routes: list[Route] = field(compare=False, repr=False)
-
-
-def _layout_of(graph: Graph) -> _Layout:
-    return _Layout(graph.outline, [routes[0] for routes in graph.routes])
-
-
-def _flatten(layer: Layer) -> tuple[list[Any], _Layout]:
-    if layout := getattr(layer, "_layout", None):
-        return [follow(layer, route) for route in layout.routes], layout
-    graph = Graph(layer)
-    return graph.arrays, _layout_of(graph)
-
-
-def _flatten_with_keys(layer: Layer) -> tuple[list[tuple[Any, Any]], _Layout]:
-    arrays, layout = _flatten(layer)
-    keys = [jax.tree_util.GetAttrKey(".".join(map(str, route))) for route in layout.routes]
-    return list(zip(keys, arrays, strict=True)), layout
-
-
-def _unflatten(layout: _Layout, leaves: Any) -> Any:
-    leaves, seen = list(leaves), set()
-    for i, leaf in enumerate(leaves):
-        if id(leaf) in seen and is_array(leaf):
-            leaves[i] = leaf.copy()  # one array given twice must not look like a tie
-        seen.add(id(leaf))
-    layer = rebuild(layout.outline, leaves)
-    if not all(map(is_array, leaves)):  # JAX also builds models that hold None, axes or labels
-        object.__setattr__(layer, "_layout", layout)
-    return layer
-
-
-def mirror(graph: Graph, values: Sequence[Any]) -> Any:
-    """A copy of the graph's model that holds `values`, such as gradients, in place of arrays."""
-    if isinstance(graph.root, Layer):
-        return _unflatten(_layout_of(graph), values)
-    return rebuild(graph.outline, values)
-
 
 def set_everywhere(model: Any, name: str, value: Any) -> None:
     """Set an attribute on each layer of `model` whose class lists it in `switches`."""
-    for layer in walk(model):
-        if isinstance(layer, Layer) and name in getattr(layer, "switches", ()):
+    for layer in layers_in(model):
+        if name in getattr(layer, "switches", ()):
             setattr(layer, name, value)

@@ -1,32 +1,29 @@
-"""What the built-in layers share: reading their arguments, and running as one compiled call."""
+"""What the built-in layers share: reading their arguments, and explaining a wrong input."""
 
 import inspect
 import operator
 from collections.abc import Callable
-from functools import lru_cache, wraps
 from typing import Any, TypeVar, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from .. import nonlinearities
-from .._util.advice import advised, drop_jax_note, no_attribute
-from .._util.arrays import ArrayLike, Placeholder, asarray, firm, note_origin, origin, real
-from ..functions.activations import logsoftmax, rrelu, softmax
+from .._util.advice import advised, no_attribute
+from .._util.arrays import ArrayLike, is_array, is_float, origin, real, to_device
+from ..functions import activations
+from ..functions.activations import logsoftmax, softmax
 from ..functions.initialisers import zeros
 from ..functions.modes import istraining
 from .base import Layer
-from .graph import Graph, Node, children, is_array, is_float, rebuild, walk
 
 F = TypeVar("F", bound=Callable[..., Any])
 Function = Callable[..., Any]
 
-# The layers and functions whose whole behaviour fruitnet knows. Only these are compiled ahead,
-# and only these can be named in a saved file.
+# The layers and functions that can be named in a saved file.
 LAYERS: dict[str, type] = {}
 FUNCTIONS: dict[str, Function] = {
-    **{name: getattr(nonlinearities, name) for name in nonlinearities.__all__},
+    **{name: getattr(activations, name) for name in activations.__all__},
     **{f"operator.{f}": getattr(operator, f) for f in ("add", "sub", "mul")},
     **{f"jnp.{f}": getattr(jnp, f) for f in ("add", "subtract", "multiply", "maximum", "tanh")},
     **{f"jax.nn.{f}": getattr(jax.nn, f) for f in ("relu", "sigmoid", "gelu", "silu", "elu")},
@@ -73,7 +70,7 @@ def read_arguments(args: tuple[Any, ...], act: Function, bias: Any) -> tuple[Any
 
 def parameter(values: ArrayLike) -> jax.Array:
     """`values` as a float array on the device. A JAX array stays the same one, and so can tie."""
-    return firm(real(values))
+    return to_device(real(values))
 
 
 class Weighted(Layer):
@@ -86,6 +83,15 @@ class Weighted(Layer):
         if is_parameter and not (is_array(value) and is_float(value.dtype)):
             value = None if value is False else parameter(value)
         super().__setattr__(name, value)
+
+
+def make_weight(given: Any, rank: int, init: Function, usage: str) -> jax.Array:
+    """The given weight, or a new one from sizes (in…, out)."""
+    if isinstance(given, tuple) and len(given) == rank and all(map(np.isscalar, given)):
+        return parameter(init(given[-1], *given[:-1]))
+    if isinstance(given, tuple) or given.ndim != rank:
+        raise ValueError(f"Write {usage}, or pass a weight with {rank} axes.")
+    return given
 
 
 def make_bias(bias: Any, shape: tuple[int, ...]) -> jax.Array | None:
@@ -113,62 +119,3 @@ def wrong_input(layer: Layer, x: Any, wanted: str, fix: str = "") -> ValueError:
     """The error for an input of the wrong shape."""
     got = f"{layer.summary()} expects {wanted}, but got an input of shape {x.shape}."
     return ValueError(f"{got} {fix}".strip())
-
-
-def compiled(call: F) -> F:
-    """Run a layer's `__call__` as one compiled function, where that cannot change its meaning.
-
-    It cannot if the model holds only built-in parts. The check is repeated after any layer changes.
-    """
-
-    @wraps(call)
-    def __call__(self: Any, *inputs: Any) -> Any:
-        if len(inputs) != 1 or isinstance(inputs[0], Placeholder | tuple | dict) or istraining():
-            return call(self, *inputs)
-        edits, run, arrays, last = getattr(self, "_compiled", (-1, None, [], []))
-        if edits != Node.edits[0]:
-            edits, run, graph = Node.edits[0], None, Graph(self)
-            if all(map(_is_fixed, walk(self))):
-                (run, last), arrays = _compile(call, graph.outline), graph.arrays
-            object.__setattr__(self, "_compiled", (edits, run, arrays, last))
-        if run is None or (x := _try_array(inputs[0])) is None:
-            return call(self, *inputs)
-        try:
-            y = run(x, *arrays)
-        except Exception as error:
-            drop_jax_note(error)
-            raise
-        return note_origin(y, last[0]) if last[0] else y
-
-    return cast(F, __call__)
-
-
-def _is_fixed(part: Any) -> bool:
-    """Whether `part` is free of chance and effects, and can change only by assignment."""
-    if isinstance(part, Node):
-        known = LAYERS.get(type(part).__name__) is type(part)
-        return known and not getattr(part, "active", None) and not hasattr(part, "checks_values")
-    if is_array(part):
-        return not isinstance(part, np.ndarray | Placeholder)
-    if callable(part):
-        return part is not rrelu and any(part is f for f in FUNCTIONS.values())
-    return isinstance(part, tuple) or children(part) is None
-
-
-def _try_array(x: Any) -> Any:
-    try:
-        return asarray(x)
-    except (TypeError, ValueError):
-        return None  # the first layer knows better what to make of it, or what to say
-
-
-@lru_cache(256)
-def _compile(call: Function, outline: Any) -> tuple[Function, list[str | None]]:
-    last: list[str | None] = [None]
-
-    def run(x: Any, *arrays: Any) -> Any:
-        y = call(rebuild(outline, arrays), x)
-        last[0] = origin(y)
-        return y
-
-    return jax.jit(run), last

@@ -11,9 +11,11 @@ import numpy as np
 from jax import Array
 
 from .._util.arrays import ArrayLike, asarray
-from ..sketches import kernel
-from .base import Layer, walk_to_layers
-from .builtin import Function, activate, builtin, compiled
+from ..engine.levels import jit
+from .base import Layer
+from .builtin import Function, activate, builtin
+from .calling import as_arrays
+from .graph import attributes, outermost_layers
 
 
 @builtin
@@ -24,10 +26,10 @@ class Named(Layer):
         vars(self).update(layers)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(vars(self).values())
+        return iter(attributes(self).values())
 
     def __len__(self) -> int:
-        return len(vars(self))
+        return len(attributes(self))
 
     def __getitem__(self, key: int | str) -> Any:
         return vars(self)[key] if isinstance(key, str) else tuple(self)[key]
@@ -50,7 +52,7 @@ class _Container(Layer):
             if not callable(layer) or (isinstance(layer, type) and issubclass(layer, Layer)):
                 raise TypeError(f"A {kind} takes layers, such as Dense(2, 3), not {layer!r}.")
             own = {} if isinstance(layer, Layer) else getattr(layer, "__dict__", {})
-            if not hasattr(layer, "__wrapped__") and walk_to_layers(own):
+            if not hasattr(layer, "__wrapped__") and outermost_layers(own):
                 raise TypeError(
                     f"{type(layer).__name__} holds layers that training would not find. "
                     f"Declare it as class {type(layer).__name__}(fn.Layer)."
@@ -64,11 +66,12 @@ class _Container(Layer):
         return iter(self.layers)
 
     def __getitem__(self, key: Any) -> Any:
-        names = list(vars(self.layers)) if isinstance(self.layers, Named) else []
+        names = list(attributes(self.layers)) if isinstance(self.layers, Named) else []
         if isinstance(key, slice):
-            part = object.__new__(type(self))
             chosen = {name: self.layers[name] for name in names[key]}
-            vars(part).update(vars(self), layers=Named(**chosen) if names else self.layers[key])
+            part = object.__new__(type(self))
+            vars(part).update(attributes(self))
+            part.layers = Named(**chosen) if names else self.layers[key]
             return part
         if isinstance(key, str) and key not in names:
             raise KeyError(f"No layer is named {key!r}; the names are {names}.")
@@ -76,20 +79,8 @@ class _Container(Layer):
 
     def parts(self) -> list[tuple[str | None, Any]]:
         if isinstance(self.layers, Named):
-            return list(vars(self.layers).items())
+            return list(attributes(self.layers).items())
         return [(None, layer) for layer in self.layers]
-
-
-def _arrays(x: Any) -> Any:
-    """Lists and tables of numbers as arrays, so that any layer can do arithmetic on them."""
-    if isinstance(x, Array):
-        return x
-    if isinstance(x, tuple):
-        return tuple(map(_arrays, x))
-    try:
-        return asarray(x) if isinstance(x, list) or hasattr(x, "iloc") else x
-    except (TypeError, ValueError):
-        return x
 
 
 @builtin
@@ -110,9 +101,8 @@ class Chain(_Container):
     def __init__(self, /, *layers: Function, **named: Function) -> None:
         self._hold(layers, named)
 
-    @compiled
     def __call__(self, x: Any, *more: Any) -> Any:
-        x = _arrays((x, *more) if more else x)
+        x = as_arrays((x, *more) if more else x)
         for layer in self.layers:
             x = activate(layer, x)
         return x
@@ -124,7 +114,7 @@ def activations(chain: Chain, x: Any) -> tuple[Any, ...]:
     >>> [y.shape for y in fn.activations(fn.Chain(fn.Dense(2, 4), fn.Dense(4, 3)), [1, 2])]
     [(4,), (3,)]
     """
-    outputs = [_arrays(x)]
+    outputs = [as_arrays(x)]
     for layer in chain:
         outputs.append(activate(layer, outputs[-1]))
     return tuple(outputs[1:])
@@ -145,9 +135,12 @@ class Parallel(_Container):
             raise ValueError("Parallel needs a connection and at least one layer.")
 
     def __call__(self, *inputs: Any) -> Any:
-        xs = _arrays(inputs[0] if len(inputs) == 1 and isinstance(inputs[0], tuple) else inputs)
-        layers = tuple(self) * (len(xs) if len(self) == 1 else 1)
-        xs = xs * (len(layers) if len(xs) == 1 else 1)
+        xs = as_arrays(inputs[0] if len(inputs) == 1 and isinstance(inputs[0], tuple) else inputs)
+        layers = tuple(self)
+        if len(layers) == 1:
+            layers *= len(xs)
+        elif len(xs) == 1:
+            xs *= len(layers)
         if not xs or len(xs) != len(layers):
             raise ValueError(f"Parallel with {len(self)} layers got {len(xs)} inputs.")
         outputs = [layer(x) for layer, x in zip(layers, xs, strict=True)]
@@ -176,7 +169,7 @@ class SkipConnection(Layer):
         self.connection = connection
 
     def __call__(self, x: Any) -> Any:
-        x = _arrays(x)
+        x = as_arrays(x)
         return self.connection(self.layers(x), x)
 
     def parts(self) -> list[tuple[str | None, Any]]:
@@ -199,7 +192,7 @@ class Maxout(_Container):
         self._hold(layers, {})
 
     def __call__(self, x: Any) -> Array:
-        x = _arrays(x)
+        x = as_arrays(x)
         return reduce(jnp.maximum, (layer(x) for layer in self))
 
 
@@ -219,4 +212,6 @@ def flatten(x: ArrayLike) -> Array:
     return _flatten(asarray(x))
 
 
-_flatten = kernel(lambda x: x.reshape(len(x), math.prod(x.shape[1:])))
+@jit
+def _flatten(x: Array) -> Array:
+    return jnp.reshape(x, (len(x), math.prod(x.shape[1:])))

@@ -1,19 +1,19 @@
 """Convolution over (samples, height, width, channels), or any other number of spatial axes."""
 
-from functools import partial
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from .._util.arrays import ArrayLike, asarray
-from ..functions.activations import NARROW, identity
+from ..functions.activations import identity
 from ..functions.initialisers import Initialiser, glorot_uniform
-from ..sketches import kernel
+from ..kernels import convolution, tuned
+from ..kernels.products import rounded
+from ..kernels.windows import correlate
 from .builtin import Function, Weighted, activate, builtin, make_bias, parameter, read_arguments
 from .printing import signature
-from .windows import Sizes, check_fits, padded, padding, pairs, per_axis, spans, taps
+from .windows import Sizes, check_fits, padding, per_axis, spans
 
 
 @builtin
@@ -67,7 +67,7 @@ class Conv(Weighted):
         x, shape = asarray(x), self.weight.shape
         check_fits(self, x, spans(shape[:-2], self.dilation), self.pad, shape[-2] * self.groups)
         settings = self.flips, self.stride, self.pad, self.dilation, self.groups, self.bfloat16
-        return activate(self.act, _convolve(x, self.weight, self.bias, *settings))
+        return activate(self.act, convolve(x, self.weight, self.bias, *settings))
 
     def summary(self) -> str:
         *window, n_in, n_out = self.weight.shape
@@ -94,8 +94,8 @@ class CrossCor(Conv):
     flips = False
 
 
-@partial(kernel, static_argnums=range(3, 9))
-def _convolve(
+@tuned(convolution.convolve, "flip", "stride", "pad", "dilation", "groups", "bfloat16")
+def convolve(
     x: Array,
     weight: Array,
     bias: Array | None,
@@ -106,53 +106,11 @@ def _convolve(
     groups: int,
     bfloat16: bool,
 ) -> Array:
-    rank = len(stride)
-    x = x.astype(weight.dtype)
+    """Slide the kernel over `x`, and add the bias."""
+    x = jnp.asarray(x, weight.dtype)
     if flip:
-        weight = jnp.flip(weight, tuple(range(rank)))
+        weight = jnp.flip(weight, tuple(range(len(stride))))
     if bfloat16:
-        x, weight = (jax.lax.reduce_precision(a, 8, 7) for a in (x, weight))
-    plain = groups == 1 and jax.default_backend() == "cpu"
-    if plain and _is_narrow(x.shape[-2] + sum(pad[-2:]), *weight.shape[-3:]):
-        y = _banded(padded(x, pad, 0), weight, stride, dilation)
-    elif plain and x.shape[-1] == 1 and weight[..., 0].size <= NARROW:
-        return _patches(padded(x, pad, 0), weight, bias, stride, dilation)
-    else:
-        image = (0, rank + 1, *range(1, rank + 1))
-        axes = jax.lax.ConvDimensionNumbers(image, (rank + 1, rank, *range(rank)), image)
-        precision = "default" if bfloat16 else "highest"
-        y = jax.lax.conv_general_dilated(
-            x, weight, stride, pairs(pad), None, dilation, axes, groups, precision=precision
-        )
+        x, weight = rounded(x), rounded(weight)
+    y = correlate(x, weight, stride, pad, dilation, groups, "highest")
     return y if bias is None else y + bias
-
-
-def _is_narrow(width: int, size: int, n_in: int, n_out: int) -> bool:
-    """Whether there are too few channels to fill a CPU's vector lanes, and few zeros in a band."""
-    return width * max(n_in, n_out) <= 256 and width <= 8 * size
-
-
-def _banded(x: Array, weight: Array, stride: Sizes, dilation: Sizes) -> Array:
-    """Cross-correlation as one product: whole rows of pixels times shifted copies of the kernel."""
-    places = jnp.eye(x.shape[-2], dtype=x.dtype)
-    shifts = jnp.stack(taps(places, 1, weight.shape[-3], stride[-1], dilation[-1]))
-    band = jnp.einsum("kwv,...kio->...wivo", shifts, weight)  # w is an input column, v an output
-    rows = jax.lax.collapse(x, -2)
-    for axis in reversed(range(len(stride) - 1)):
-        rows = jnp.concatenate(
-            taps(rows, axis + 1, weight.shape[axis], stride[axis], dilation[axis]), -1
-        )
-    y = jax.lax.collapse(rows, 0, -1) @ band.reshape(rows.shape[-1], -1)
-    return y.reshape(*rows.shape[:-1], *band.shape[-2:])
-
-
-def _patches(x: Array, weight: Array, bias: Array | None, stride: Sizes, dilation: Sizes) -> Array:
-    """The same for one channel: a shifted copy of the image for each weight of the kernel."""
-    copies = [x[..., 0]]
-    for axis, window in enumerate(zip(weight.shape, stride, dilation, strict=False), 1):
-        copies = [tap for copy in copies for tap in taps(copy, axis, *window)]
-    weight = weight.reshape(len(copies), -1)
-    if bias is not None:  # as the weight of an image of ones, its gradient needs no sum of its own
-        copies, weight = [*copies, jnp.ones_like(copies[0])], jnp.vstack([weight, bias])
-    y = jnp.stack(copies).reshape(len(copies), -1).T @ weight
-    return y.reshape(*copies[0].shape, weight.shape[-1])

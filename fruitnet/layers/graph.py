@@ -6,65 +6,69 @@ weights are listed once here, so they get one gradient and one update.
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
-import numpy as np
+from .._util.arrays import is_array, is_float
+from .._util.fields import tuple_like
+from .drafts import Node
 
-from .._util.arrays import asarray
-from ..functions.batching import like
+Route = tuple[Any, ...]  # the attribute names, keys and positions that lead to something
 
-Route = tuple[Any, ...]  # attribute names, keys and positions that lead from the root to an array
-
-
-class Node:
-    """An object whose attributes are searched for arrays. `Layer` is the public face of this."""
-
-    __slots__ = ("__dict__", "__weakref__", "_compiled", "_layout")
-
-    buffers: ClassVar[tuple[str, ...]] = ()
-    edits: ClassVar[list[int]] = [0]  # counts changes to any node, so that caches can tell
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value)
-        Node.edits[0] += 1
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
+# fruitnet's own notes on a layer. They are no part of the model, and are not saved.
+FROZEN = "_is_frozen"
+LEAVES = "_leaf_routes"
 
 
-def is_array(x: Any) -> bool:
-    """Whether `x` is an array of numbers, as opposed to a setting."""
-    return isinstance(x, jax.Array) or (isinstance(x, np.ndarray) and x.dtype.kind not in "OUSMm")
+def attributes(layer: Node) -> dict[str, Any]:
+    """A layer's own attributes."""
+    return {name: value for name, value in vars(layer).items() if name not in (FROZEN, LEAVES)}
 
 
 def children(node: Any) -> Iterable[tuple[Any, Any]] | None:
     """The (key, child) pairs of a layer, dict, list or tuple; None for anything else."""
     if isinstance(node, Node):
-        return vars(node).items()
+        return attributes(node).items()
     if isinstance(node, dict):
         return node.items()
-    return enumerate(node) if isinstance(node, list | tuple) else None
+    if isinstance(node, list | tuple):
+        return enumerate(node)
+    return None
 
 
-def walk(node: Any, seen: set[int] | None = None) -> Iterator[Any]:
-    """`node` and everything inside it, parents first, each layer once."""
-    seen = set() if seen is None else seen
-    if isinstance(node, Node):
-        if id(node) in seen:
+def layers_in(model: Any, skip_buffers: bool = False) -> list[Any]:
+    """Every layer of a model, parents first, each once."""
+    found: dict[int, Node] = {}
+
+    def visit(node: Any) -> None:
+        if id(node) in found:
             return
-        seen.add(id(node))
-    yield node
-    for _, child in children(node) or ():
-        yield from walk(child, seen)
+        if isinstance(node, Node):
+            found[id(node)] = node
+        for key, child in children(node) or ():
+            if not (skip_buffers and _is_buffer(node, key)):
+                visit(child)
+
+    visit(model)
+    return list(found.values())
+
+
+def outermost_layers(value: Any) -> list[Any]:
+    """The layers in `value` that lie in no other layer."""
+    if isinstance(value, Node):
+        return [value]
+    return [layer for _, child in children(value) or () for layer in outermost_layers(child)]
+
+
+def _is_buffer(node: Any, key: Any) -> bool:
+    return isinstance(node, Node) and key in getattr(node, "buffers", ())
 
 
 def follow(node: Any, route: Route) -> Any:
     """What lies at the end of `route`. A None on the way is the answer."""
     for key in route:
-        if node is not None:
-            node = (vars(node) if isinstance(node, Node) else node)[key]
+        if node is None:
+            break
+        node = vars(node)[key] if isinstance(node, Node) else node[key]
     return node
 
 
@@ -72,41 +76,35 @@ def _put(node: Any, route: Route, value: Any) -> Any:
     """Store `value` at the end of `route`: in place, except that tuples must be made anew."""
     if not route:
         return value
-    items, key = vars(node) if isinstance(node, Node) else node, route[0]
+    items = vars(node) if isinstance(node, Node) else node
+    key = route[0]
     child = _put(items[key], route[1:], value)
-    if child is not items[key]:
-        if isinstance(items, tuple):
-            return like(items, (*items[:key], child, *items[key + 1 :]))
-        items[key] = child
+    if child is items[key]:
+        return node
+    if isinstance(items, tuple):
+        return tuple_like(items, (*items[:key], child, *items[key + 1 :]))
+    items[key] = child
     return node
 
 
-class Setting:
-    """Anything in a model that is not an array, made comparable and hashable."""
+class Place(NamedTuple):
+    """Where an array sits: in the nearest layer or, if there is none, in the whole model."""
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
-        try:
-            hash(value)
-            self.key = type(value), value
-        except TypeError:
-            self.key = type(value), id(value)
+    owner: Any
+    route: Route
 
-    def __hash__(self) -> int:
-        return hash(self.key)
+    def read(self) -> Any:
+        return follow(self.owner, self.route)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setting) and self.key == other.key
-
-    def __repr__(self) -> str:
-        return repr(self.value)
+    def write(self, value: Any) -> None:
+        _put(self.owner, self.route, value)
 
 
 class Graph:
-    """The distinct arrays of `root`, depth first, and where each one sits.
+    """The distinct arrays of `root`, depth first.
 
-    `routes[i]` lists the ways to `arrays[i]`, and `homes[i]` the nearest layer on each, with the
-    way from there. `outline` is a hashable description of all the rest, for `rebuild`.
+    For `arrays[i]`, `trainable[i]` says whether it is a parameter, `routes[i]` lists the routes to
+    it from the root, and `places[i]` lists the places at their ends.
     """
 
     def __init__(self, root: Any) -> None:
@@ -114,93 +112,74 @@ class Graph:
         self.arrays: list[Any] = []
         self.trainable: list[bool] = []
         self.routes: list[list[Route]] = []
-        self.homes: list[list[tuple[Any, Route]]] = []
-        self._numbers: dict[int, int] = {}
-        self._layers: dict[int, int] = {}
-        self.outline = self._visit(root, (), root, 0, True)
+        self.places: list[list[Place]] = []
+        self.layers: list[Any] = []
+        self._trained_layers = set(map(id, layers_in(root, skip_buffers=True)))
+        self._seen_layers: set[int] = set()
+        self._parameters: dict[int, int] = {}  # each one's position, by its identity
+        self._visit(root, (), Place(root, ()), True)
 
-    def _visit(self, node: Any, route: Route, home: Any, depth: int, trainable: bool) -> Any:
+    def _visit(self, node: Any, route: Route, place: Place, is_trained: bool) -> None:
+        if is_array(node):
+            self._add(node, route, place, is_trained and is_float(node.dtype))
+            return
         if isinstance(node, Node):
-            if id(node) in self._layers:
-                return "same layer", self._layers[id(node)]
-            self._layers[id(node)] = len(self._layers)
-            home, depth = node, len(route)
-        elif is_array(node):
-            number = self._numbers.setdefault(id(node), len(self.arrays))
-            if number == len(self.arrays):
-                self.arrays.append(node)
-                self.trainable.append(trainable and is_float(node.dtype))
-                self.routes.append([])
-                self.homes.append([])
-            self.routes[number].append(route)
-            self.homes[number].append((home, route[depth:]))
-            return "array", number
-        if (pairs := children(node)) is None:
-            return "setting", Setting(node)
-        buffers = node.buffers if node is home and isinstance(node, Node) else ()
-        return type(node), tuple(
-            (key, self._visit(child, (*route, key), home, depth, trainable and key not in buffers))
-            for key, child in pairs
-        )
+            if id(node) in self._seen_layers:
+                return
+            self._seen_layers.add(id(node))
+            self.layers.append(node)
+            place = Place(node, ())
+            is_trained = id(node) in self._trained_layers
+        for key, child in children(node) or ():
+            inner = Place(place.owner, (*place.route, key))
+            self._visit(child, (*route, key), inner, is_trained and not _is_buffer(node, key))
+
+    def _add(self, array: Any, route: Route, place: Place, is_parameter: bool) -> None:
+        position = len(self.arrays)
+        if is_parameter:  # only parameters are tied; a buffer that starts as one goes its own way
+            position = self._parameters.setdefault(id(array), position)
+        if position == len(self.arrays):
+            self.arrays.append(array)
+            self.trainable.append(is_parameter)
+            self.routes.append([])
+            self.places.append([])
+        self.routes[position].append(route)
+        self.places[position].append(place)
 
     @property
     def parameters(self) -> list[int]:
         """The positions of the trainable arrays."""
         return [i for i, trainable in enumerate(self.trainable) if trainable]
 
-    def read(self) -> list[Any]:
-        """What now sits where the arrays were found."""
-        return [follow(self.root, routes[0]) for routes in self.routes]
+    def write(self, position: int, array: Any) -> None:
+        """Put another array wherever the model had `arrays[position]`."""
+        for place in self.places[position]:
+            place.write(array)
 
-    def write(self, arrays: Sequence[Any]) -> None:
-        """Put `arrays` into the live model, in place of those found."""
-        for routes, array in zip(self.routes, arrays, strict=True):
-            for route in routes:
-                self.root = _put(self.root, route, array)
-        Node.edits[0] += 1
+    def write_all(self, arrays: Sequence[Any]) -> None:
+        for position, array in enumerate(arrays):
+            self.write(position, array)
 
-    def store(self, arrays: Sequence[Any]) -> None:
-        """Like `write`, but an untrained NumPy array that has not changed stays the user's own."""
-        found = zip(self.arrays, arrays, self.trainable, strict=True)
-        self.write(
-            [old if not trained and _unchanged(old, new) else new for old, new, trained in found]
-        )
+    def has_changed(self) -> bool:
+        """Whether another array has been put in the place of any."""
+        pairs = zip(self.places, self.arrays, strict=True)
+        return any(_now_at(places[0]) is not array for places, array in pairs)
 
     @contextmanager
     def holding(self, arrays: Sequence[Any]) -> Iterator[None]:
-        """Let the live model hold `arrays` for a while."""
-        before = self.read()
+        """Let the model hold `arrays` for a while. One that it replaces meanwhile stays replaced."""
         try:
-            self.write(arrays)
+            self.write_all(arrays)
             yield
         finally:
-            self.write(before)
+            for places, lent, own in zip(self.places, arrays, self.arrays, strict=True):
+                for place in places:
+                    if _now_at(place) is lent:
+                        place.write(own)
 
 
-def _unchanged(old: Any, new: Any) -> bool:
-    return isinstance(old, np.ndarray) and np.array_equal(asarray(old), new)
-
-
-def is_float(dtype: np.dtype) -> bool:
-    """Whether arrays of this type can be trained."""
-    return getattr(dtype, "kind", "") == "f" or dtype == jnp.bfloat16
-
-
-def rebuild(outline: Any, values: Sequence[Any], layers: list[Node] | None = None) -> Any:
-    """A new model with the given outline, and `values` for its arrays. Ties are kept."""
-    layers = [] if layers is None else layers
-    kind, content = outline
-    if kind == "array":
-        return values[content]
-    if kind == "setting":
-        return content.value
-    if kind == "same layer":
-        return layers[content]
-    if issubclass(kind, Node):
-        layers.append(layer := object.__new__(kind))
-        vars(layer).update({key: rebuild(child, values, layers) for key, child in content})
-        return layer
-    items = {key: rebuild(child, values, layers) for key, child in content}
-    if issubclass(kind, dict):
-        return items
-    return getattr(kind, "_make", kind)(items.values())
+def _now_at(place: Place) -> Any:
+    try:
+        return place.read()
+    except LookupError:  # the loss has shortened a list
+        return None

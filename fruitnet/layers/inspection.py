@@ -1,6 +1,7 @@
 """Looking into a model: its parameters, its state, and the shape of its output."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import jax
@@ -8,10 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .._util.arrays import ArrayLike, real
-from ..functions.modes import TrainingPass
+from .._util.arrays import ArrayLike, is_array, is_float, real
+from ..engine.randomness import seeded
+from ..engine.reach import Snapshot
 from .base import set_everywhere
-from .graph import Graph, Node, children, is_array, rebuild
+from .drafts import Node
+from .graph import Graph, children, follow, outermost_layers
+from .pytrees import mirror
 
 
 def trainables(model: Any) -> list[Array]:
@@ -61,6 +65,56 @@ def unwrap(model: Any) -> Any:
     return model.models if isinstance(model, Params) else model
 
 
+def fmap(f: Callable[..., Any], model: Any, *others: Any) -> Any:
+    """A copy of `model` with `f(array, *others' arrays)` in place of each array of floats.
+
+    The `others` are shaped like the model, as its gradient is. Where one of them holds None, the
+    model's array is kept. Tied arrays stay tied.
+
+    >>> model = fn.Dense([[1.0]], False)
+    >>> (grad,) = fn.gradient(lambda m: m([2]).sum(), model)
+    >>> fn.fmap(lambda w, g: w - 0.25 * g, model, grad).weight.tolist()
+    [[0.5]]
+    """
+    graph = Graph(unwrap(model))
+    results = []
+    for position, array in enumerate(graph.arrays):
+        partners = [array_like(graph, position, unwrap(other)) for other in others]
+        if is_float(array.dtype) and all(partner is not None for partner in partners):
+            array = f(array, *partners)
+        results.append(array)
+    return mirror(graph, results)
+
+
+def array_like(graph: Graph, position: int, other: Any) -> Any:
+    """What a gradient or another model holds where the graph has `arrays[position]`, or None."""
+    route = graph.routes[position][0]
+    shape = graph.arrays[position].shape
+    if type(other) is tuple and not isinstance(graph.root, tuple | list):
+        raise TypeError("gradient returns a tuple. Pass the model's entry: grads[0].")
+    with suppress(LookupError, TypeError, ValueError):
+        found = follow(other, route)
+        if found is None or np.shape(found) == shape:
+            return found
+    raise ValueError(
+        f"The gradient, or other model, has no array of shape {shape} at "
+        f"{'.'.join(map(str, route))}. Take it with respect to this model: gradient(f, model)[0]."
+    )
+
+
+def refuse_hidden_layers(model: Any) -> None:
+    """Refuse a model that calls on a layer which is no part of it, such as one in a lambda."""
+    known = set(map(id, Graph(model).arrays))
+    for node in Snapshot(tuple(outermost_layers(model))).nodes:
+        if isinstance(node.thing, Node) and not known.issuperset(map(id, trainables(node.thing))):
+            raise ValueError(
+                f"The model reaches {node.name}, a {type(node.thing).__name__}, only through a "
+                "function or another object, so its weights would be neither trained nor saved. "
+                "Make it a layer of the Chain, or an attribute of your own fn.Layer. To leave it "
+                "as it is, freeze it."
+            )
+
+
 def destructure(model: Any) -> tuple[Array, Callable[[ArrayLike], Any]]:
     """All parameters as one vector, and a differentiable function from such a vector to a model.
 
@@ -75,13 +129,16 @@ def destructure(model: Any) -> tuple[Array, Callable[[ArrayLike], Any]]:
     flat = jnp.concatenate(pieces) if pieces else jnp.zeros(0)
 
     def remake(vector: ArrayLike) -> Any:
-        vector, arrays, start = jnp.asarray(real(vector)), list(graph.arrays), 0
+        vector = jnp.asarray(real(vector))
         if vector.shape != flat.shape:
             raise ValueError(f"Expected a vector of {len(flat)} numbers, but got {vector.shape}.")
+        arrays = list(graph.arrays)
+        start = 0
         for i, piece in zip(graph.parameters, pieces, strict=True):
-            values = vector[start : (start := start + len(piece))]
+            values = vector[start : start + len(piece)]
+            start += len(piece)
             arrays[i] = values.reshape(arrays[i].shape, order="F").astype(piece.dtype)
-        return rebuild(graph.outline, arrays)
+        return mirror(graph, arrays)
 
     return flat, remake
 
@@ -120,8 +177,8 @@ def outputsize(model: Any, *shapes: tuple[int, ...], padbatch: bool = False) -> 
     (1, 3456)
     """
     graph = Graph(model)
-    copy = rebuild(graph.outline, graph.arrays)
+    copy = mirror(graph, graph.arrays)
     set_everywhere(copy, "active", False)
     inputs = [jax.ShapeDtypeStruct((1,) * padbatch + tuple(s), np.float32) for s in shapes]
-    with TrainingPass(np.zeros(2, np.uint32)):  # so that no random numbers are drawn
+    with seeded(0):  # so that the user's random numbers stay as they are
         return jax.tree.map(np.shape, jax.eval_shape(lambda *xs: copy(*xs), *inputs))

@@ -8,13 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .._util.arrays import ArrayLike, known, real
+from .._util.arrays import ArrayLike, concrete, real
+from ..engine.levels import is_direct, jit
 from ..functions.activations import identity
 from ..functions.initialisers import ones, zeros
 from ..functions.modes import istraining, random_key
-from ..sketches import kernel
 from .base import Layer, set_everywhere
 from .builtin import Function, Weighted, activate, builtin, wrong_input
+from .graph import FROZEN
 from .printing import signature
 
 
@@ -38,6 +39,9 @@ testmode.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it
 
 
 def is_active(layer: Any) -> bool:
+    """Whether a layer such as `Dropout` should act as it does in training."""
+    if FROZEN in vars(layer):
+        return False
     return istraining() if layer.active is None else layer.active
 
 
@@ -72,15 +76,27 @@ class Dropout(Layer):
         return signature(self, self.p, axis=(self.axis, None), active=(self.active, None))
 
 
-@partial(kernel, static_argnums=3)
+@partial(jit, static_argnums=3)
 def _drop(x: Array, key: Array, p: float, shape: tuple[int, ...]) -> Array:
     kept = jax.random.uniform(key, shape, jnp.float32) >= p
     return x * jnp.where(kept, jnp.divide(1, 1 - p), 0).astype(x.dtype)
 
 
-def _standardise(x: Array, mean: Any, variance: Any, layer: Any) -> Array:
-    y = (x - mean) * jax.lax.rsqrt(variance + layer.eps)
-    return activate(layer.act, y if layer.scale is None else y * layer.scale + layer.bias)
+@partial(jit, static_argnums=1)
+def _moments(x: Array, axes: tuple[int, ...]) -> tuple[Array, Array]:
+    return jnp.mean(x, axes, keepdims=True), jnp.var(x, axes, keepdims=True)
+
+
+@jit
+def _standardise(x: Array, mean: Array, variance: Array, eps: float) -> Array:
+    return (x - mean) * jax.lax.rsqrt(variance + eps)
+
+
+def _normalised(layer: Any, x: Array, mean: Array, variance: Array) -> Array:
+    y = _standardise(x, mean, variance, layer.eps)
+    if layer.scale is not None:
+        y = y * layer.scale + layer.bias
+    return activate(layer.act, y)
 
 
 @builtin
@@ -111,37 +127,47 @@ class BatchNorm(Weighted):
         eps: float = 1e-5,
         momentum: float = 0.1,
     ) -> None:
-        self.bias, self.scale = (zeros(channels), ones(channels)) if affine else (None, None)
-        self.mean, self.variance = (zeros(channels), ones(channels)) if track_stats else (None,) * 2
-        self.channels, self.act, self.active = int(channels), act, active
-        self.eps, self.momentum = eps, momentum
+        self.bias = zeros(channels) if affine else None
+        self.scale = ones(channels) if affine else None
+        self.mean = zeros(channels) if track_stats else None
+        self.variance = ones(channels) if track_stats else None
+        self.channels = int(channels)
+        self.act = act
+        self.active = active
+        self.eps = eps
+        self.momentum = momentum
 
     def __call__(self, x: ArrayLike) -> Array:
         x = jnp.asarray(real(x))
-        if x.ndim < 2 or x.shape[-1] != self.channels:
-            wanted = f"a batch with {self.channels} channels on the last axis"
-            raise wrong_input(self, x, wanted, "For one sample, use x[None]." * (x.ndim == 1))
+        if x.shape[-1:] != (self.channels,):
+            raise wrong_input(self, x, f"{self.channels} channels on the last axis")
         if self.mean is not None and not is_active(self):
-            return _standardise(x, self.mean, self.variance, self)
-        count, axes = x.size // self.channels, tuple(range(x.ndim - 1))
-        if count == 1 and is_active(self):
+            return _normalised(self, x, self.mean, self.variance)
+        count = x.size // self.channels
+        if count == 1 and (is_active(self) or x.ndim == 1):
             raise wrong_input(
                 self,
                 x,
-                "more than one value per channel in training",
+                "more than one value per channel, to take their mean and variance",
                 "Use larger batches; DataLoader(..., partial=False) drops a last batch of one.",
             )
-        mean, variance = x.mean(axes), x.var(axes)
+        mean, variance = _moments(x, tuple(range(x.ndim - 1)))
         if self.mean is not None:
-            self.mean = self._moved(self.mean, mean)
-            self.variance = self._moved(self.variance, variance * (count / (count - 1)))
-        return _standardise(x, mean, variance, self)
+            unbiased = variance * (count / (count - 1))
+            self.mean = self._moved(self.mean, mean.ravel())
+            self.variance = self._moved(self.variance, unbiased.ravel())
+        return _normalised(self, x, mean, variance)
 
     def _moved(self, running: Array, batch: Array) -> Array:
         new = jax.lax.stop_gradient((1 - self.momentum) * running + self.momentum * batch)
-        if (value := known(new)) is not None:
+        if (value := concrete(new)) is not None:
             return value
-        return new if istraining() else running  # a user's own jit cannot change the model
+        if istraining() or is_direct():
+            return new
+        raise RuntimeError(
+            "BatchNorm in trainmode updates its statistics, and inside jax.jit or jax.vmap the "
+            'new ones would be lost. Call model(x) itself, or use testmode(model, "auto").'
+        )
 
     def summary(self) -> str:
         return signature(
@@ -176,10 +202,11 @@ class LayerNorm(Weighted):
         self.act, self.eps = act, eps
 
     def __call__(self, x: ArrayLike) -> Array:
-        x, axes = jnp.asarray(real(x)), tuple(range(-len(self.size), 0))
+        x = jnp.asarray(real(x))
+        axes = tuple(range(-len(self.size), 0))
         if x.ndim < len(axes) or (self.scale is not None and x.shape[axes[0] :] != self.size):
             raise wrong_input(self, x, f"an input that ends in {self.size}")
-        return _standardise(x, x.mean(axes, keepdims=True), x.var(axes, keepdims=True), self)
+        return _normalised(self, x, *_moments(x, axes))
 
     def summary(self) -> str:
         return signature(self, *self.size, affine=(self.scale is not None, True))

@@ -8,11 +8,12 @@ import numpy as np
 from jax import Array
 
 from .._util.arrays import ArrayLike, real
-from ..sketches import kernel
+from ..engine.levels import jit
+from ..kernels.windows import padded, taps
 from .base import Layer
 from .builtin import builtin, wrong_input
 from .printing import signature
-from .windows import Sizes, check_fits, padded, padding, per_axis, taps
+from .windows import Sizes, check_fits, padding, per_axis
 
 
 class _Pool(Layer):
@@ -38,7 +39,7 @@ class _Pool(Layer):
         return signature(self, self.window, pad=(self.pad, 0), stride=(self.stride, self.window))
 
 
-@partial(kernel, static_argnums=range(1, 5))
+@partial(jit, static_argnums=range(1, 5))
 def _pool(x: Array, largest: bool, window: Sizes, pad: Sizes, stride: Sizes) -> Array:
     x = padded(x, pad, -np.inf if largest else 0)
     for axis, (size, step) in enumerate(zip(window, stride, strict=True), 1):

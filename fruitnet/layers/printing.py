@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._util.arrays import known
+from .._util.arrays import concrete
 from ..functions.activations import identity, sigmoid
-from .graph import Graph, Node
+from .drafts import Node
+from .graph import Graph
 
 _SYMBOLS = [(sigmoid, "σ"), (operator.add, "+"), (operator.sub, "-"), (operator.mul, "*")]
 
@@ -39,6 +40,11 @@ def signature(layer: Any, *shown: Any, separator: str = ", ", **options: tuple[A
             if value != default:
                 changed.append(f"{name}={name_of(value)}")
     return f"{type(layer).__name__}({text}{separator if changed else ''}{', '.join(changed)})"
+
+
+def with_bias(layer: Any, *sizes: Any) -> str:
+    """The signature of a layer whose only option is whether it has a bias."""
+    return signature(layer, *sizes, separator="; ", bias=(layer.bias is not None, True))
 
 
 def display(model: Any) -> str:
@@ -86,7 +92,7 @@ def _commented(text: str, column: int, layer: Any, suffix: str) -> str:
     comment = f"# {_count(trained)} parameters"
     if others:
         comment += f", plus {_count(others)}{suffix}"
-    values = [np.asarray(v, np.float32) for a in trained if (v := known(a)) is not None]
+    values = [np.asarray(v, np.float32) for a in trained if (v := concrete(a)) is not None]
     if values and not any(v.any() for v in values):
         comment += "  (all zero)"
     elif any(np.isnan(v).any() for v in values):

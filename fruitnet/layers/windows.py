@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import jax
 import numpy as np
 from jax import Array
 
+from ..kernels.windows import Sizes, pairs
 from .base import Layer
 from .builtin import wrong_input
-
-Sizes = tuple[int, ...]
 
 
 class SamePad:
@@ -43,11 +41,6 @@ def padding(pad: Any, span: Sizes) -> Sizes:
     )
 
 
-def pairs(pad: Sizes) -> list[tuple[int, int]]:
-    """Flat padding as (lo, hi) pairs."""
-    return list(zip(pad[::2], pad[1::2], strict=True))
-
-
 def check_fits(layer: Layer, x: Array, span: Sizes, pad: Sizes, channels: int | None) -> None:
     """Raise unless `x` is a batch that the window fits into."""
     axes = {1: "length", 2: "height, width"}.get(len(span), f"{len(span)} spatial axes")
@@ -58,18 +51,3 @@ def check_fits(layer: Layer, x: Array, span: Sizes, pad: Sizes, channels: int | 
     if any(n + sum(p) < k for n, p, k in zip(x.shape[1:], pairs(pad), span, strict=False)):
         wanted = f"an input of at least {span} after padding"
         raise wrong_input(layer, x, wanted, "Add padding, or use a smaller window.")
-
-
-def padded(x: Array, pad: Sizes, value: float) -> Array:
-    """`x` with `value` added around its spatial axes."""
-    widths = [(0, 0, 0), *((lo, hi, 0) for lo, hi in pairs(pad)), (0, 0, 0)]
-    return jax.lax.pad(x, np.array(value, x.dtype), widths)
-
-
-def taps(x: Array, axis: int, size: int, stride: int, dilation: int = 1) -> list[Array]:
-    """For each place in a window that slides along `axis`, the values that pass through it."""
-    reach = x.shape[axis] - dilation * (size - 1)
-    return [
-        jax.lax.slice_in_dim(x, start, start + reach, stride, axis)
-        for start in range(0, size * dilation, dilation)
-    ]

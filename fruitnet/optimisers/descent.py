@@ -22,8 +22,11 @@ class Descent(Rule):
 
     eta: float = 0.1
 
-    def recipe(self) -> optax.GradientTransformation:
-        return optax.scale(self.eta)
+    def init(self, x: Array) -> Any:
+        return ()
+
+    def step(self, g: Array, state: Any, x: Array) -> tuple[Any, Any]:
+        return self.eta * g, state
 
 
 @rule

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
-from .._util.arrays import require
+from ..engine.checks import require
 from .rule import Rule, rule
 
 

@@ -1,27 +1,25 @@
-"""What an update rule is, and the rules that combine others."""
+"""What an update rule is."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import jax
-import jax.numpy as jnp
 import optax
 from jax import Array
 
 from .._util.advice import advised
+from ..engine.known import FloatsAreInputs
 
 R = TypeVar("R", bound=type)
 
 
-class Rule:
+class Rule(FloatsAreInputs):
     """Turns the gradient g of one array x into a step d; training then does x ← x − d.
 
     A rule gives either `recipe`, an optax transformation without optax's final change of sign,
-    or its own `init` and `step`. Its numbers reach compiled code as data, so changing a rate
-    compiles nothing.
+    or its own `init` and `step`. A rate can be changed at any moment, at no cost.
     """
 
-    __slots__ = ("memory",)  # the state that `train` keeps for a bare rule
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __post_init__(self) -> None:
@@ -29,7 +27,7 @@ class Rule:
             setattr(self, name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name != "memory" and name not in self.__dataclass_fields__:
+        if name not in self.__dataclass_fields__:
             names = ", ".join(self.__dataclass_fields__)
             raise AttributeError(f"{type(self).__name__} has no {name!r}. It has: {names}.")
         default = getattr(self.__dataclass_fields__.get(name), "default", None)
@@ -51,8 +49,8 @@ class Rule:
             raise ValueError(f"The learning rate eta must not be negative, but is {value}.")
         return value
 
-    def __getstate__(self) -> dict[str, Any]:
-        return settings(self)
+    def __copy__(self) -> Self:
+        return self.adjusted({})  # without the momentum that `train` keeps in a bare rule
 
     def recipe(self) -> optax.GradientTransformation:
         raise NotImplementedError
@@ -100,68 +98,3 @@ def rule(cls: R) -> R:
     cls.__init__ = advised(cls.__init__)  # type: ignore[misc]
     RULES[cls.__name__] = cls
     return cls
-
-
-@rule
-class OptimiserChain(Rule):
-    """Applies rules in turn: each one's step is the next one's gradient.
-
-    >>> fn.OptimiserChain(fn.ClipGrad(1), fn.Descent(0.5))
-    OptimiserChain(rules=(ClipGrad(delta=1.0), Descent(eta=0.5)))
-    """
-
-    rules: tuple[Rule, ...]
-
-    def __init__(self, *rules: Rule) -> None:
-        for member in rules:
-            if isinstance(member, MixedPrecision):
-                raise ValueError("MixedPrecision goes around the whole OptimiserChain, not in it.")
-            if not isinstance(member, Rule):
-                raise TypeError(
-                    f"OptimiserChain takes rules such as Adam(), not a {type(member).__name__}. "
-                    "Join optax transformations with optax.chain."
-                )
-        self.rules = rules
-
-    def init(self, x: Array) -> Any:
-        return tuple(member.init(x) for member in self.rules)
-
-    def step(self, g: Array, state: Any, x: Array) -> tuple[Any, Any]:
-        live, states = True, []
-        for member, old in zip(self.rules, state, strict=True):
-            g, new = member.step(g, old, x)
-            states.append(new if live is True else optax.tree.where(live, new, old))
-            live = live & member.fired(new)
-        return jnp.where(live, g, 0), tuple(states)
-
-    def fired(self, state: Any) -> Any:
-        live = True
-        for member, own in zip(self.rules, state, strict=True):
-            live = live & member.fired(own)
-        return live
-
-    def adjusted(self, changes: dict[str, Any]) -> Self:
-        return type(self)(*(member.adjusted(changes) for member in self.rules))
-
-
-@rule
-class MixedPrecision(Rule):
-    """Runs `rule` on a float32 copy of 16-bit weights. For speed, see `bfloat16` instead."""
-
-    rule: Rule
-
-    def init(self, x: Array) -> Any:
-        precise = x.astype(jnp.float32)
-        return (precise if x.dtype.itemsize < 4 else None), self.rule.init(precise)
-
-    def step(self, g: Array, state: Any, x: Array) -> tuple[Any, Any]:
-        copy, inner = state
-        if copy is None:
-            d, inner = self.rule.step(g, inner, x)
-            return d, (None, inner)
-        copy = jnp.where(copy.astype(x.dtype) == x, copy, x)  # x may have been assigned meanwhile
-        d, inner = self.rule.step(g.astype(jnp.float32), inner, copy)
-        return x.astype(jnp.float32) - (copy - d), (copy - d, inner)
-
-    def adjusted(self, changes: dict[str, Any]) -> Self:
-        return type(self)(self.rule.adjusted(changes))

@@ -1,237 +1,183 @@
-"""Optimiser state: making it, finding it again, and changing how it steps."""
+"""An optimiser's state: the momentum and the like that it keeps for each array of a model."""
 
 import warnings
-import weakref
 from dataclasses import dataclass
 from typing import Any
 
-import jax
 import optax
 
-from .._util.advice import KEYWORDS
-from .._util.arrays import firm
-from ..layers.base import Layer, mirror
-from ..layers.graph import Graph, children, is_array, walk
-from ..layers.inspection import unwrap
-from .rule import Rule, settings
+from .._util.advice import no_attribute
+from .._util.arrays import is_array, to_device
+from ..engine.context import needs_python
+from ..engine.levels import jit
+from ..layers.graph import FROZEN, Graph, Place, children, layers_in
+from ..layers.inspection import refuse_hidden_layers, unwrap
+from .rule import Rule
+from .transformations import Transformation, check_is_optimiser
 
-
-class Shared:
-    """An optax transformation with its state, which covers all the arrays at once."""
-
-    def __init__(self, transformation: optax.GradientTransformation, graph: Graph) -> None:
-        self.transformation = optax.with_extra_args_support(transformation)
-        arrays = [graph.arrays[i] for i in graph.parameters]
-        # optax sees a tree shaped like the model, so that its masks and labels apply.
-        tree = parameters_only(graph, arrays) if isinstance(graph.root, Layer) else graph.root
-        if sorted(map(id, jax.tree.leaves(tree))) != sorted(map(id, arrays)):
-            tree = arrays
-        leaves, self.shape = jax.tree.flatten(tree)
-        self.order = [list(map(id, arrays)).index(id(leaf)) for leaf in leaves]
-        initial = transformation.init(self.pack([firm(array) for array in arrays]))
-        state, self.state_shape = jax.tree.flatten(initial)
-        self.state = [firm(part) for part in state]
-
-    def pack(self, arrays: list[Any]) -> Any:
-        """The trainable arrays as optax's tree."""
-        return jax.tree.unflatten(self.shape, [arrays[i] for i in self.order])
-
-    def unpack(self, tree: Any) -> list[Any]:
-        """The reverse of `pack`."""
-        by_position = dict(zip(self.order, jax.tree.leaves(tree), strict=True))
-        return [by_position[i] for i in range(len(self.order))]
+Optimiser = Rule | optax.GradientTransformation
 
 
 @dataclass(eq=False)
 class Leaf:
     """How one array is trained."""
 
-    rule: Any  # a Rule, or Shared
+    rule: Any  # a Rule, or the Transformation that all the leaves share
     state: Any
     shape: tuple[int, ...]
     frozen: bool = False
 
     def __repr__(self) -> str:
-        name = "optax" if isinstance(self.rule, Shared) else self.rule
-        return f"Leaf({name}{', frozen' * self.frozen})"
+        name = self.rule if isinstance(self.rule, Rule) else "optax"
+        return f"Leaf({name}, frozen)" if self.frozen else f"Leaf({name})"
+
+
+class Table:
+    """The leaf for each place at which a model has a parameter."""
+
+    def __init__(self, graph: Graph, leaves: list[Leaf]) -> None:
+        self.model = graph.root
+        self.leaves = leaves
+        self.places = [tuple(map(tuple, graph.places[i])) for i in graph.parameters]
+        self.frozen_layers: list[Any] = []
+
+    def leaves_for(self, graph: Graph, positions: list[int]) -> dict[int, Leaf]:
+        """The leaf of each of some arrays of a model."""
+        known = {
+            (id(owner), route): leaf
+            for leaf, places in zip(self.leaves, self.places, strict=True)
+            for owner, route in places
+        }
+        found: dict[int, Leaf] = {}
+        for i in positions:
+            owner, route = graph.places[i][0]
+            leaf = known.get((id(owner), route))
+            if leaf is None or leaf.shape != graph.arrays[i].shape or leaf in found.values():
+                leaf = self.missing_leaf(graph, i)
+            found[i] = leaf
+        return found
+
+    @property
+    def transformation(self) -> Transformation | None:
+        """The optax transformation that all the leaves share, if they have no rules."""
+        rule = self.leaves[0].rule if self.leaves else None
+        return rule if isinstance(rule, Transformation) else None
+
+    def positions_in(self, graph: Graph) -> list[int]:
+        """Where each leaf's array is among those of the model."""
+        known = {
+            (id(owner), route): i for i in graph.parameters for owner, route in graph.places[i]
+        }
+        keys = [(id(places[0][0]), places[0][1]) for places in self.places]
+        if not known.keys() >= set(keys):
+            raise another_model()
+        return [known[key] for key in keys]
+
+    def missing_leaf(self, graph: Graph, position: int) -> Leaf:
+        raise another_model()
+
+    def leaves_under(self, part: Any) -> list[Leaf]:
+        """The leaves of the parameters in a part of the model."""
+        graph = Graph(part)
+        arrays = {id(graph.arrays[i]) for i in graph.parameters}
+        pairs = zip(self.leaves, self.places, strict=True)
+        return [leaf for leaf, places in pairs if id(Place(*places[0]).read()) in arrays]
+
+    def freeze_buffers(self, part: Any, frozen: bool) -> None:
+        """Freeze or thaw the layers in a part of the model that change their own arrays."""
+        chosen = [layer for layer in layers_in(part) if layer.buffers]
+        others = [a for a in self.frozen_layers if not any(a is layer for layer in chosen)]
+        self.frozen_layers = others + chosen if frozen else others
+        self.tell_layers()
+
+    def tell_layers(self) -> None:
+        """Mark the frozen layers as such, and no others, whatever another state did to them."""
+        for layer in layers_in(self.model):
+            if any(layer is frozen for frozen in self.frozen_layers):
+                vars(layer)[FROZEN] = True
+            else:
+                vars(layer).pop(FROZEN, None)
+
+
+def another_model() -> ValueError:
+    return ValueError(
+        "This optimiser state was made for another model. If you have rebuilt the model or "
+        "replaced a layer, recreate the state too: opt = setup(rule, model)."
+    )
 
 
 class State:
     """What `setup` returns. Index it like its model to reach a part: `state[0].weight`."""
 
-    _tree: Any
-    _places: dict[Leaf, Any]
+    _table: Table
+    _part: Any  # of the model
 
-    def __init__(self, tree: Any, places: dict[Leaf, Any]) -> None:
-        vars(self).update(_tree=tree, _places=places)
+    def __init__(self, table: Table, part: Any) -> None:
+        vars(self).update(_table=table, _part=part)
 
-    def _part(self, tree: Any) -> Any:
-        if isinstance(tree, Leaf) or children(tree) is None:
-            return tree
-        return State(tree, self._places)
+    def _state_of(self, part: Any) -> Any:
+        if is_array(part):
+            return next(iter(self._table.leaves_under([part])), None)
+        return part if children(part) is None else State(self._table, part)
 
     def __getitem__(self, key: Any) -> Any:
-        return self._part(self._tree[key])
+        return self._state_of(self._part[key])
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
-            raise AttributeError(name)
-        return self._part(getattr(self._tree, name))
+            raise no_attribute("State", name)
+        return self._state_of(getattr(self._part, name))
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"Change an optimiser state with adjust(state, {name}={value!r}).")
 
     def __repr__(self) -> str:
-        return f"State({', '.join(map(repr, _leaves(self)))})"
+        return f"State({', '.join(map(repr, self._table.leaves_under(self._part)))})"
 
 
-def setup(rule: Rule | optax.GradientTransformation, model: Any) -> State:
+def setup(rule: Optimiser, model: Any) -> State:
     """The optimiser state for training `model` with a rule or any optax transformation.
 
     >>> fn.setup(fn.Descent(), fn.Dense(2, 3))
     State(Leaf(Descent(eta=0.1)), Leaf(Descent(eta=0.1)))
     """
     graph = Graph(unwrap(model))
-    leaves = _new_leaves(rule, graph)
-    if not leaves:
+    table = Table(graph, new_leaves(rule, graph, graph.parameters))
+    if not table.leaves:
+        needs_python("it warns")
         warnings.warn("setup found no trainable arrays in this model.", stacklevel=2)
-    places = {leaf: graph.homes[i] for i, leaf in zip(graph.parameters, leaves, strict=True)}
-    return State(parameters_only(graph, leaves), places)
+    table.tell_layers()
+    return State(table, graph.root)
 
 
-def parameters_only(graph: Graph, values: list[Any]) -> Any:
-    """A copy of the model with `values` for its trainable arrays, and None for the others."""
-    at = dict(zip(graph.parameters, values, strict=True))
-    return mirror(graph, [at.get(i) for i in range(len(graph.arrays))])
-
-
-def _new_leaves(rule: Any, graph: Graph) -> list[Leaf]:
-    arrays = [graph.arrays[i] for i in graph.parameters]
-    if any(home is graph.root and _is_rigid(home, way) for hs in graph.homes for home, way in hs):
+def new_leaves(rule: Any, graph: Graph, positions: list[int]) -> list[Leaf]:
+    if not isinstance(rule, Rule):
+        check_is_optimiser(rule)
+    if any(_is_rigid(place) for i in positions for place in graph.places[i]):
         raise TypeError(
             "A JAX array cannot be changed in place, so it cannot be trained on its own. "
             "Keep it in a list, a dict or a Layer, and pass that as the model."
         )
+    weights = [graph.arrays[i] for i in positions]
+    if weights:
+        refuse_hidden_layers(graph.root)
     if isinstance(rule, Rule):
-        states = _initial_states(rule, [firm(array) for array in arrays])
-        return [Leaf(rule, state, x.shape) for state, x in zip(states, arrays, strict=True)]
-    _check_optax(rule)
-    shared = Shared(rule, graph)
-    return [Leaf(shared, None, x.shape) for x in arrays]
+        states = _initial_states(rule, [to_device(x) for x in weights])
+        return [Leaf(rule, state, x.shape) for state, x in zip(states, weights, strict=True)]
+    shared = Transformation(rule, graph)
+    return [Leaf(shared, None, x.shape) for x in weights]
 
 
-def _is_rigid(node: Any, way: tuple[Any, ...]) -> bool:
+@jit
+def _initial_states(rule: Rule, weights: list[Any]) -> list[Any]:
+    return [rule.init(x) for x in weights]
+
+
+def _is_rigid(place: Place) -> bool:
     """Whether only tuples lie on the way to an array, so that nothing can be assigned."""
-    return is_array(node) or (isinstance(node, tuple) and _is_rigid(node[way[0]], way[1:]))
-
-
-def _check_optax(rule: Any) -> None:
-    if not (hasattr(rule, "init") and hasattr(rule, "update")) or isinstance(rule, type):
-        name = getattr(rule, "__name__", None)
-        raise TypeError(
-            f"The optimiser needs brackets: {name}(...)."
-            if name
-            else "Expected an optimiser such as Descent(), Adam() or optax.adam(1e-3), but got a "
-            f"{type(rule).__name__}. The order is setup(opt, model), train(loss, model, data, opt)."
-        )
-
-
-@jax.jit
-def _initial_states(rule: Rule, arrays: list[Any]) -> list[Any]:
-    return [rule.init(x) for x in arrays]
-
-
-def leaves_for(opt: Any, graph: Graph) -> list[Leaf]:
-    """The leaf of each trainable array, from a state, or from what a bare rule remembers."""
-    if not isinstance(opt, State):
-        return _remembered(opt, graph)
-    table = {(id(home), way): leaf for leaf, homes in opt._places.items() for home, way in homes}
-    leaves = []
-    for i in graph.parameters:
-        home, way = graph.homes[i][0]
-        leaf = table.get((id(home), way))
-        if leaf is None or leaf in leaves or leaf.shape != graph.arrays[i].shape:
-            break
-        leaves.append(leaf)
-    else:
-        shared = leaves and isinstance(leaves[0].rule, Shared)
-        if not shared or len(leaves[0].rule.order) == len(leaves):
-            return leaves
-    raise ValueError(
-        "This optimiser state was made for another model. If you have rebuilt the model or "
-        "replaced a layer, recreate the state too: opt = setup(rule, model)."
-    )
-
-
-def _remembered(rule: Any, graph: Graph) -> list[Leaf]:
-    """A bare rule keeps one state for each model it has trained, for as long as the model lives."""
-    if not isinstance(rule, Rule):
-        _check_optax(rule)
-    keeper = rule if isinstance(rule, Rule) else rule.update  # optax's tuple takes no attributes
-    homes = [(*graph.homes[i][0], graph.arrays[i].shape) for i in graph.parameters]
-    memory = getattr(keeper, "memory", {})
-    memory = {k: v for k, v in memory.items() if all(alive() is not None for alive in v[0])}
-    key = tuple((id(home), way, shape) for home, way, shape in homes)
-    if key not in memory:
-        leaves = dict(zip(key, _new_leaves(rule, graph), strict=True))
-        for _, earlier, root in memory.values() if keeper is rule else ():
-            if root() is graph.root:  # the model has gained an array, such as a stored activation
-                leaves |= {place: earlier[place] for place in earlier.keys() & leaves.keys()}
-        root = weakref.ref(graph.root) if isinstance(graph.root, Layer) else lambda: None
-        memory[key] = [_reference(home) for home, _, _ in homes], leaves, root
-    keeper.memory = memory
-    return list(memory[key][1].values())
-
-
-def _reference(home: Any) -> Any:
-    return weakref.ref(home) if isinstance(home, Layer) else lambda: home
-
-
-def _leaves(state: Any, action: str = "") -> list[Leaf]:
-    if not isinstance(state, State | Leaf):
-        raise TypeError(
-            f"{action} takes an optimiser state or a part of one, such as opt[0], where "
-            f"opt = setup(rule, model). It got a {type(state).__name__}."
-        )
-    tree = state._tree if isinstance(state, State) else state
-    return list(dict.fromkeys(part for part in walk(tree) if isinstance(part, Leaf)))
-
-
-def adjust(state: Any, eta: float | None = None, **changes: Any) -> Any:
-    """Change hyper-parameters of a state, a part of one or a bare rule, keeping its momentum.
-
-    Settings that a rule lacks are ignored, so one call can reach into an `OptimiserChain`.
-
-    >>> fn.adjust(fn.setup(fn.Momentum(), fn.Scale(1, bias=False)), 0.5, rho=0.8)
-    State(Leaf(Momentum(eta=0.5, rho=0.8)))
-    """
-    if eta is not None:
-        changes["eta"] = eta
-    if not changes:
-        raise ValueError("adjust needs something to change, as in adjust(state, 0.01).")
-    if changes.keys() & {"centred", "centered"}:
-        raise ValueError("RMSProp's centred cannot change midway. Set up a new state.")
-    for name in changes.keys() & KEYWORDS:
-        raise ValueError(f"No rule has {name}. {KEYWORDS[name]}")
-    if isinstance(state, Rule):
-        vars(state).update(settings(state.adjusted(changes)))
-        return state
-    leaves = _leaves(state, "adjust")
-    if any(isinstance(leaf.rule, Shared) for leaf in leaves):
-        raise TypeError("An optax transformation cannot be adjusted. Give it an optax schedule.")
-    adjusted = {id(leaf.rule): leaf.rule.adjusted(changes) for leaf in leaves}
-    for leaf, rule in [(leaf, adjusted[id(leaf.rule)]) for leaf in leaves]:
-        leaf.rule = rule
-    return state
-
-
-def freeze(state: State | Leaf) -> None:
-    """Stop training the arrays under a state or a part of it, such as `opt[0]`."""
-    for leaf in _leaves(state, "freeze"):
-        leaf.frozen = True
-
-
-def thaw(state: State | Leaf) -> None:
-    """Undo `freeze`."""
-    for leaf in _leaves(state, "thaw"):
-        leaf.frozen = False
+    node = place.owner
+    for key in place.route:
+        if not isinstance(node, tuple):
+            return False
+        node = node[key]
+    return True

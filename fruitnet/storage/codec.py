@@ -6,22 +6,19 @@ looked up in those tables, and never imported or run.
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import jax
 import numpy as np
 
-from .._util.registry import ADAPTERS, CLASSES
+from .._util.arrays import is_array
+from .._util.registry import ADAPTERS, CLASSES, PROVIDERS
 from ..layers.base import Layer
 from ..layers.builtin import FUNCTIONS, LAYERS
-from ..layers.graph import is_array
-from ..optimisers.rule import RULES
-
-# Parts of fruitnet that register savable classes when they are loaded.
-_ADAPTED = "fruitnet.classic.adapters"
-_PROVIDERS = ("fruitnet.classic", "fruitnet.vision", "fruitnet.pipeline.predictor", _ADAPTED)
+from ..layers.graph import attributes
+from ..optimisers.rule import RULES, Rule, settings
 
 
 class NeedsCode(ValueError):
@@ -33,7 +30,12 @@ def _registered(name: str) -> type | None:
 
 
 def _get_state(thing: Any) -> Any:
-    return ADAPTERS[type(thing)][0](thing) if type(thing) in ADAPTERS else thing.__getstate__()
+    if type(thing) in ADAPTERS:
+        return ADAPTERS[type(thing)][0](thing)
+    if isinstance(thing, Rule):
+        return settings(thing)
+    state = thing.__getstate__()
+    return attributes(thing) if isinstance(thing, Layer) and state is vars(thing) else state
 
 
 def _set_state(thing: Any, state: Any) -> None:
@@ -75,7 +77,8 @@ def encode(root: Any) -> tuple[Any, dict[str, np.ndarray]]:
         name += f"#{len(seen)}" * (name in taken)
         taken.add(name)
         if type(x).__module__.startswith("sklearn."):
-            import_module(_ADAPTED)
+            with suppress(ValueError):
+                _find(type(x).__name__, _registered, "class")  # which loads its adapter
         is_known = _registered(type(x).__name__) is type(x)
         if is_known or isinstance(x, Layer | np.ndarray | jax.Array):
             seen[id(x)] = x, name
@@ -161,11 +164,9 @@ def decode(root: Any, arrays: dict[str, np.ndarray], as_state: bool = False) -> 
 
 
 def _find(name: str, look_up: Callable[[str], Any], kind: str) -> Any:
-    unloaded = list(_PROVIDERS)
-    while (found := look_up(name)) is None and unloaded:
-        provider = import_module(unloaded.pop(0))
-        if name in getattr(provider, "__all__", ()):
-            getattr(provider, name)  # it loads on first use
-    if found is None:
+    for provide in PROVIDERS:
+        if look_up(name) is None:
+            provide(name)
+    if (found := look_up(name)) is None:
         raise ValueError(f"this version of fruitnet has no {kind} {name!r}")
     return found

@@ -15,9 +15,11 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from ..engine.context import needs_python
+from ..layers.inspection import refuse_hidden_layers
 from .codec import NeedsCode, decode, encode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 PathLike = str | os.PathLike[str]
 
@@ -35,6 +37,7 @@ def save(model: Any, path: PathLike) -> None:
     """
     if not isinstance(path, str | os.PathLike):
         raise TypeError("The model comes first, then the path: save(model, path).")
+    refuse_hidden_layers(model)
     write(path, model=model)
 
 
@@ -122,6 +125,7 @@ def _readable(value: Any, indent: str = "") -> str:
 
 def read(path: PathLike, section: str, as_state: bool = False) -> Any:
     """Read one section of a file."""
+    needs_python("it reads a file")
     path = Path(path).expanduser()
     header, arrays = _open(path)
     if section not in header:
@@ -168,7 +172,7 @@ def _open(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         ) from error
     if not isinstance(header, dict) or header.get("format") != "fruitnet":
         raise ValueError(f"{path} is not a fruitnet file: load reads only what save wrote.")
-    if header.get("version") != FORMAT_VERSION:
+    if header.get("version") not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
             f"{path} has format version {header.get('version')}, and this fruitnet reads only up "
             f"to {FORMAT_VERSION}. It comes from a newer release: upgrade fruitnet."

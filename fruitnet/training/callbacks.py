@@ -1,11 +1,20 @@
-"""Code that `train` runs between steps. Any function of a `Run` will do."""
+"""Code that `train` and `foreach` run between steps. Any function of a `Run` will do."""
 
+import inspect
 import math
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from .._util.arrays import firm
+import numpy as np
+
+from .._util.arrays import asarray, to_device
 from ..layers.graph import Graph
 from ..layers.inspection import unwrap
+from .diagnosis import accepts
 from .run import Run
+
+Function = Callable[[Run], Any]
+Callbacks = Function | Iterable[Function]
 
 
 class Callback:
@@ -30,9 +39,15 @@ class Callback:
         """When training ends without an error."""
 
 
-def may_change_things(callback: object) -> bool:
-    """Whether the loss must be traced anew after this callback. A subclass makes no promise."""
-    return not vars(type(callback)).get("only_watches", False)
+def as_list(callbacks: Callbacks) -> list[Function]:
+    """One callback or several, checked for the usual slips."""
+    listed = [callbacks] if callable(callbacks) else list(callbacks)
+    for callback in listed:
+        if isinstance(callback, type):
+            raise TypeError(f"The callback needs brackets: {callback.__name__}(...).")
+        if inspect.isfunction(callback) and not accepts(callback, None):
+            raise TypeError("A callback takes one argument, the run: lambda run: print(run.step).")
+    return listed
 
 
 class EarlyStopping(Callback):
@@ -49,10 +64,9 @@ class EarlyStopping(Callback):
     3
     """
 
-    only_watches = True
-
     def __init__(self, patience: int = 5, min_delta: float = 0.0) -> None:
-        self.patience, self.min_delta = patience, min_delta
+        self.patience = patience
+        self.min_delta = min_delta
 
     def __call__(self, run: Run) -> None:
         if not run.history.validation_losses:
@@ -61,7 +75,7 @@ class EarlyStopping(Callback):
         fresh = {"loss": math.inf, "to beat": math.inf, "waited": 0, "weights": None}
         best = run.memory.setdefault("early stopping", fresh)
         if loss < best["loss"]:
-            best.update(loss=loss, weights=[firm(a) for a in Graph(unwrap(run.model)).arrays])
+            best.update(loss=loss, weights=[to_device(a) for a in Graph(unwrap(run.model)).arrays])
         if loss < best["to beat"]:
             best.update({"to beat": loss - self.min_delta, "waited": 0})
         else:
@@ -70,5 +84,11 @@ class EarlyStopping(Callback):
                 run.stop()
 
     def finish(self, run: Run) -> None:
-        if weights := run.memory.get("early stopping", {}).get("weights"):
-            Graph(unwrap(run.model)).store(weights)
+        best = run.memory.get("early stopping", {}).get("weights")
+        if not best:
+            return
+        graph = Graph(unwrap(run.model))
+        for position, (now, then) in enumerate(zip(graph.arrays, best, strict=True)):
+            # A NumPy array that has not changed stays the user's own, with all its digits.
+            if not (isinstance(now, np.ndarray) and np.array_equal(asarray(now), then)):
+                graph.write(position, then)

@@ -1,19 +1,17 @@
-"""Derivatives of plain Python functions."""
+"""The gradient of a plain Python function, with respect to numbers, arrays and models."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
-import numpy as np
-from jax import Array
-
-from .._util.arrays import ArrayLike, firm, real
-from ..functions.batching import like
-from ..layers.base import Layer, mirror
-from ..layers.graph import Graph, children, is_array, is_float
-from ..layers.inspection import Params
-from .objective import Objective, evaluate
+from .._util.arrays import to_device
+from ..engine.calls import call
+from ..engine.checks import is_finite
+from ..engine.context import switched
+from ..layers.drafts import drafted
+from ..layers.graph import Graph
+from ..layers.pytrees import mirror
+from .arguments import as_arguments, refuse_complex, untied
+from .autodiff import differentiate
 
 
 class ValueAndGradient(NamedTuple):
@@ -24,8 +22,9 @@ class ValueAndGradient(NamedTuple):
 def gradient(f: Callable[..., Any], *args: Any, compile: bool = True) -> tuple[Any, ...]:
     """The gradient of the number `f(*args)`: always a tuple, with one entry for each argument.
 
-    Each entry is shaped like its argument, so a model's gradient looks like the model. Arrays
-    that `f` does not use get None. `compile=False` runs plain Python, as a debugger needs.
+    Each entry is shaped like its argument, so a model's gradient looks like the model. Arrays of
+    integers or booleans get None, and so do arrays that `f` does not use. `compile=False` runs
+    plain Python, as a debugger needs.
 
     >>> [float(g) for g in fn.gradient(lambda a, b: a * b**2, 2, 3)]
     [9.0, 12.0]
@@ -45,65 +44,42 @@ def withgradient(f: Callable[..., Any], *args: Any, compile: bool = True) -> Val
     """
     if not callable(f):
         raise TypeError("gradient takes a function: gradient(lambda m: loss(m, x, y), model).")
-    if any(isinstance(arg, Params) for arg in args):
-        raise TypeError(
-            "gradient(f, params(model)) is retired. Pass the model itself: "
-            "gradient(lambda m: loss(m, x, y), model)."
-        )
-    graph = Graph([_as_reals(arg) for arg in args])
-    objective = Objective(graph, lambda _: f(*graph.root), f)
-    result = evaluate(objective, None, tuple(graph.parameters), compile)
-    by_identity = {id(graph.arrays[i]): g for i, g in result.grads.items()}
-    grads = tuple(
-        mirror(own, [by_identity.get(id(array)) for array in own.arrays]) if own.arrays else None
-        for own in map(Graph, graph.root)
-    )
-    if result.changed and result.is_finite:
-        graph.write([result.changed.get(i, array) for i, array in enumerate(graph.arrays)])
-    return ValueAndGradient(result.value, grads)
+    if compile:
+        return call(value_and_gradient, f, *as_arguments(args))
+    with switched(on=False):
+        return value_and_gradient(f, *as_arguments(args))
 
 
-def _as_reals(arg: Any) -> Any:
-    """Numbers, arrays and tables as new float arrays, also inside plain containers."""
-    if isinstance(arg, bool):
-        return arg
-    if is_array(arg) or isinstance(arg, int | float | np.number) or hasattr(arg, "iloc"):
-        return jnp.copy(real(arg)) if isinstance(arg, Array) else firm(real(arg))
-    if isinstance(arg, list) and arg and all(map(np.isscalar, jax.tree.leaves(arg))):
-        return arg if isinstance(jax.tree.leaves(arg)[0], str) else firm(real(arg))
-    if isinstance(arg, Layer) or (pairs := children(arg)) is None:
-        return arg
-    # A float array stays itself, since `update` takes one that appears twice for a tie.
-    items = {k: v if is_array(v) and is_float(v.dtype) else _as_reals(v) for k, v in pairs}
-    if isinstance(arg, dict):
-        return items
-    return like(arg, items.values()) if isinstance(arg, tuple) else list(items.values())
+def value_and_gradient(f: Callable[..., Any], *args: Any) -> ValueAndGradient:
+    """`withgradient`, for arguments that are arrays and models already."""
+    arguments = untied(args)
+    graph = Graph(arguments)
+    refuse_complex(graph)
+    own_graphs = [Graph(argument) for argument in arguments]
+    arrays = dict(enumerate(map(to_device, graph.arrays)))
+
+    def value_at(weights: dict[int, Any]) -> Any:
+        with graph.holding(list((arrays | weights).values())):
+            return f(*arguments)
+
+    with drafted(graph.layers):
+        parameters = {i: arrays[i] for i in graph.parameters}
+        value, slopes = differentiate(value_at, parameters, (f, *arguments))
+        if graph.has_changed() and not is_finite(loss_in(value)):
+            graph.write_all(graph.arrays)  # a bad batch must not spoil BatchNorm's statistics
+
+    by_identity = {id(graph.arrays[i]): slope for i, slope in slopes.items()}
+    return ValueAndGradient(value, tuple(_shaped_like(own, by_identity) for own in own_graphs))
 
 
-def jacobian(f: Callable[..., Any], *args: ArrayLike) -> tuple[Array | None, ...]:
-    """For each argument x, the matrix J[k, i] = ∂y[k]/∂x[i], with x and y = f(*args) flattened.
-
-    A scalar argument gives a vector.
-
-    >>> fn.jacobian(lambda x: x**2, [1, 3])[0].tolist()
-    [[2.0, 0.0], [0.0, 6.0]]
-    """
-    values = [_as_reals(arg) for arg in args]
-
-    def matrix(position: int) -> Array:
-        x = values[position]
-        rows = jax.jacrev(lambda *xs: jnp.ravel(real(f(*xs))), position)(*values)
-        return rows.reshape(len(rows), x.size) if x.ndim else rows
-
-    return tuple(matrix(i) if is_array(x) else None for i, x in enumerate(values))
+def loss_in(value: Any) -> Any:
+    """The loss itself, from a function that may return more."""
+    return value[0] if isinstance(value, tuple) else value
 
 
-def hessian(f: Callable[..., Any], x: ArrayLike) -> Array:
-    """The matrix of second derivatives of the number `f(x)`, over flattened x.
-
-    >>> fn.hessian(lambda x: x[0] ** 2 * x[1], [1, 2]).tolist()
-    [[4.0, 2.0], [2.0, 0.0]]
-    """
-    x = jnp.asarray(real(x))
-    second = jax.jacrev(jax.grad(f))(x)
-    return second.reshape(x.size, x.size) if x.ndim else second
+def _shaped_like(argument: Graph, slopes: dict[int, Any]) -> Any:
+    """A copy of an argument that holds each parameter's gradient in its place."""
+    if not argument.arrays:
+        return None
+    pairs = zip(argument.arrays, argument.trainable, strict=True)
+    return mirror(argument, [slopes.get(id(x)) if trainable else None for x, trainable in pairs])

@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .._util.arrays import ArrayLike, known, require
+from .._util.arrays import ArrayLike, concrete
 from .._util.checks import check_count
+from ..engine.checks import require
 from ..layers.builtin import builtin
 from .batches import piecewise, with_channels
 
@@ -73,7 +74,7 @@ def colour_histogram(images: ArrayLike, bins: int = 10, space: str = "hue") -> A
         shares,
         lambda: (
             f"{x.dtype} pixels should run from 0 to {_white(x)}, but these run from "
-            f"{known(x).min()} to {known(x).max()}. Scale them first."
+            f"{concrete(x).min()} to {concrete(x).max()}. Scale them first."
         ),
     )
 

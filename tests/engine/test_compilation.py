@@ -298,7 +298,7 @@ def test_a_reused_buffer_is_not_aliased():
 @pytest.mark.parametrize("way", ["in a loop", "long steps", "from a generator"])
 def test_a_nan_gradient_of_a_finite_loss_is_caught(way, monkeypatch):
     monkeypatch.setattr("fruitnet.engine.tuning._LONG_STEP", 0 if way == "long steps" else 10**6)
-    monkeypatch.setattr("fruitnet.training.tracing._cache", collections.OrderedDict())
+    monkeypatch.setattr("fruitnet.engine.cache._entries", collections.OrderedDict())
     model, data = fn.Scale([3.0], False), (x for x in ONE * 4) if "generator" in way else ONE * 4
 
     def kinked(m, x):  # its slope is 1, except at 0, where it is NaN

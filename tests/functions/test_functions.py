@@ -11,7 +11,7 @@ import pytest
 from support import SHARED, X, Y, close, finite_differences, needs_shared, network
 
 import fruitnet as fn
-from fruitnet import losses, nonlinearities
+from fruitnet.functions import losses, nonlinearities
 
 ELEMENTWISE = sorted(
     set(nonlinearities.__all__) - {"softmax", "logsoftmax", "logsumexp", "identity", "rrelu"}

@@ -23,7 +23,7 @@ def test_several_devices_match_one():
 import itertools, jax, optax, fruitnet as fn
 from training.test_scaling import *
 from fruitnet.engine.feeding import feed
-from fruitnet.training.devices import Devices
+from fruitnet.engine.devices import Devices
 loader = fn.DataLoader((X[:23], Y[:23]), 10, shuffle=True)
 for data, make_rule, devices, epochs in [
     (lambda: loader, fn.Momentum, "all", 3),
@@ -36,7 +36,7 @@ for data, make_rule, devices, epochs in [
         fn.seed(1)
         results.append(script(data(), make_rule(), epochs=epochs, devices=choice))
     close(*results, 1e-4)
-shards = feed(loader, Devices("all"), True).take(1).stack[0].addressable_shards
+shards = feed(loader, Devices("all")).block(1).arrays[0].addressable_shards
 assert [shard.data.shape[1:] for shard in shards] == [(3, 2)] * 4
 model, opt = network(), fn.Adam()
 for devices in "all", None, 2:

@@ -15,8 +15,8 @@ from support import LABELS, X, Y, close, loss, network, run_python, weights
 
 import fruitnet as fn
 from fruitnet._util.progress import Progress
+from fruitnet.engine import feeding
 from fruitnet.engine.randomness import seeded
-from fruitnet.training import feeding
 
 
 def test_descent_against_backpropagation_in_float64():

@@ -1,10 +1,8 @@
-"""Where the work runs: on the CPU, on a GPU, or split over several devices and hosts."""
+"""A loop that is split over several devices, and perhaps over several hosts."""
 
 import json
-import sys
 import zlib
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, Literal
 
 import jax
@@ -12,41 +10,13 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from .._util.arrays import asarray
-from ..engine.randomness import rewind, state_of
-from ..layers.graph import Graph, rebuild
+from . import kinds
+from .randomness import rewind, state_of
+from .reach import Snapshot
 
 DeviceChoice = Literal["all"] | int | Sequence[Any] | None
 
-
-def gpu(model: Any) -> Any:
-    """A copy of a model, or of some arrays, on the first GPU; without a GPU, the model itself.
-
-    You seldom need it, since everything is on the GPU already when JAX sees one.
-    """
-    return _moved(model, device) if (device := _first_gpu()) else model
-
-
-def cpu(model: Any) -> Any:
-    """A copy of a model, or of some arrays, in main memory. It then computes on the CPU.
-
-    >>> fn.cpu(fn.Dense(2, 3)).weight.device.platform
-    'cpu'
-    """
-    return _moved(model, jax.local_devices(backend="cpu")[0])
-
-
-@cache
-def _first_gpu() -> Any:
-    if jax.default_backend() != "cpu":
-        return jax.local_devices()[0]
-    print("fruitnet: JAX sees no GPU, so everything stays on the CPU.", file=sys.stderr)
-    return None
-
-
-def _moved(model: Any, device: Any) -> Any:
-    graph = Graph(model)
-    return rebuild(graph.outline, [jax.device_put(asarray(a), device) for a in graph.arrays])
+_MESSAGE_BYTES = 16384  # all hosts must send equally many; a generator's state takes about 200
 
 
 class Devices:
@@ -103,8 +73,11 @@ class Devices:
         """The reverse of `spread`: ordinary arrays, which one process can use on its own."""
         return jax.tree.map(lambda x: x.addressable_data(0), tree)
 
-    def agree(self, carry: Any, generators: list[Any], facts: Any) -> Any:
-        """Give every host the first one's weights, state and chance; check that `facts` match."""
+    def agree(self, step: Callable[..., Any], generators: list[Any], facts: list[Any]) -> None:
+        """Give each host the first one's arrays and random state, and check that `facts` match."""
+        snapshot = Snapshot((step,))
+        arrays = [node for node in snapshot.nodes if node.kind is kinds.JAX_ARRAY]
+        facts = [*facts, [node.thing.size for node in arrays]]
         digest = zlib.crc32(b"".join(np.asarray(fact).tobytes() for fact in facts))
         if len(set(multihost_utils.process_allgather(np.uint32(digest)).tolist())) > 1:
             raise ValueError(
@@ -112,8 +85,10 @@ class Devices:
                 "each, call fn.seed before splitting the data, and keep files where all see them."
             )
         text = json.dumps([state_of(g) for g in generators], default=np.ndarray.tolist)
-        message = np.frombuffer(text.encode().ljust(16384), np.uint8).view(np.uint32)
-        carry, message = multihost_utils.broadcast_one_to_all((carry, message))
+        message = np.frombuffer(text.encode().ljust(_MESSAGE_BYTES), np.uint8).view(np.uint32)
+        ours = [node.thing for node in arrays]
+        theirs, message = multihost_utils.broadcast_one_to_all((ours, message))
         for generator, state in zip(generators, json.loads(message.tobytes()), strict=True):
             rewind(generator, state)
-        return jax.device_put(carry)
+        pairs = zip(ours, theirs, strict=True)
+        snapshot.replace_arrays({id(a): jax.device_put(b.astype(a.dtype)) for a, b in pairs})

@@ -1,0 +1,84 @@
+"""One item of a loop's data, as a step sees it: with its numbers as 32-bit JAX arrays."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from .._util.arrays import asarray, refuse_masked, to_device
+from .._util.fields import fields, map_fields
+
+_NUMBERS = (np.ndarray, jax.Array, list, range, int, float, np.number, np.bool_)
+
+
+def as_array(field: Any) -> Any:
+    """An array, number, table or list of numbers as an array. Anything else stays as it is."""
+    if not isinstance(field, _NUMBERS) and not hasattr(field, "__array__"):
+        return field
+    refuse_masked(field)
+    try:
+        return asarray(field)
+    except (TypeError, ValueError):  # text, or rows of different lengths
+        return field
+
+
+def on_device(item: Any) -> Any:
+    """The item that a step is given."""
+
+    def convert(field: Any) -> Any:
+        array = as_array(field)
+        is_converted = array is not field or isinstance(field, jax.Array)
+        return to_device(array) if is_converted else field
+
+    return map_fields(convert, item)
+
+
+class Example:
+    """What all items that share a trace have in common: their fields' names, shapes and types.
+
+    It is made from an item that has a `jax.ShapeDtypeStruct` in place of each array.
+    """
+
+    def __init__(self, outline: Any) -> None:
+        self._outline = outline
+        parts = fields(outline)
+        self.shapes = [part for part in parts if type(part) is jax.ShapeDtypeStruct]
+        others = [part for part in parts if type(part) is not jax.ShapeDtypeStruct]
+        self.odd_type = next((type(p) for p in others if not isinstance(p, str | None)), None)
+        self.key = _key(outline)
+
+    def filled(self, arrays: Sequence[Any]) -> Any:
+        """An item like this one that holds `arrays`."""
+        waiting = iter(arrays)
+
+        def fill(part: Any) -> Any:
+            return next(waiting) if type(part) is jax.ShapeDtypeStruct else part
+
+        return map_fields(fill, self._outline)
+
+
+def describe(item: Any) -> tuple[Example, list[Any]]:
+    """An item's example, and a copy of its arrays."""
+    arrays = []
+
+    def shape_of(field: Any) -> Any:
+        array = as_array(field)
+        if isinstance(array, jax.Array):
+            array = to_device(array)
+        elif array is field:
+            return field
+        arrays.append(array)
+        return jax.ShapeDtypeStruct(array.shape, array.dtype)
+
+    return Example(map_fields(shape_of, item)), arrays
+
+
+def _key(outline: Any) -> Hashable:
+    if type(outline) is jax.ShapeDtypeStruct:
+        return outline.shape, outline.dtype
+    if isinstance(outline, dict):
+        return dict, tuple(outline), *map(_key, outline.values())
+    if isinstance(outline, tuple):
+        return type(outline), *map(_key, outline)
+    return outline if isinstance(outline, str | None) else type(outline)

@@ -1,0 +1,135 @@
+"""JAX's differentiation, with the two things that Flux's `gradient` needs besides.
+
+An array that the function does not use has no gradient, which is not the same as a zero one. And a
+value that the function stores somewhere, as in `log.append(loss)`, ends up as a plain array.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.core import Tracer
+from jax.custom_derivatives import SymbolicZero
+
+from .._util.advice import drop_jax_note
+from .._util.arrays import concrete, is_float
+from ..engine.reach import Snapshot
+from ..functions.modes import TrainingPass
+
+Arrays = dict[int, Any]
+
+
+def differentiate(
+    f: Callable[[Arrays], Any], weights: Arrays, code: tuple[Any, ...]
+) -> tuple[Any, Arrays]:
+    """The value of `f(weights)` in training mode, and the gradient for each weight that it uses.
+
+    If the value is a tuple, its first item is differentiated. `code` is the user's part of `f`.
+    """
+    training = TrainingPass()
+    used: list[int] = []
+    kept = _KeptValues(code)
+    others: list[Any] = []  # what is not an array among the further results
+
+    def loss_and_extras(weights: Arrays) -> tuple[Any, Any]:
+        weights = _noting_use(used)(weights)
+        try:
+            with training.entered():
+                value = f(weights)
+        finally:
+            kept.find(weights)
+        loss, *extras = value if isinstance(value, tuple) else (value,)
+        leaves, structure = _flatten_in_order(extras)
+        others[:] = isinstance(value, tuple), structure
+        return as_loss(loss), (leaves, kept.tracers)
+
+    try:
+        (loss, (leaves, values)), grads = jax.value_and_grad(loss_and_extras, has_aux=True)(weights)
+    except Exception as error:
+        kept.replace([concrete(tracer) for tracer in kept.tracers])
+        _explain(error)
+        raise
+    kept.replace(values)
+    is_tuple, rebuild = others
+    value = (loss, *rebuild(leaves)) if is_tuple else loss
+    return value, {position: grads[position] for position in sorted(used)}
+
+
+def _flatten_in_order(tree: Any) -> tuple[list[Any], Callable[[list[Any]], Any]]:
+    """The arrays in `tree`, and a way back. JAX's own would sort the keys of each dict."""
+    leaves: list[Any] = []
+
+    def take(node: Any) -> Callable[[list[Any]], Any]:
+        if type(node) is dict:
+            parts = {key: take(child) for key, child in node.items()}
+            return lambda values: {key: part(values) for key, part in parts.items()}
+        if type(node) in (list, tuple):
+            items = [take(child) for child in node]
+            return lambda values: type(node)(item(values) for item in items)
+        position = len(leaves)
+        leaves.append(node)
+        return lambda values: values[position]
+
+    return leaves, take(tree)
+
+
+def _noting_use(used: list[int]) -> Callable[[Arrays], Arrays]:
+    """The identity, which lists in `used` each array that a gradient flows back to."""
+
+    @jax.custom_vjp
+    def identity(weights: Arrays) -> Arrays:
+        return weights
+
+    def forward(weights: Arrays) -> tuple[Arrays, None]:
+        return {position: x.value for position, x in weights.items()}, None
+
+    def backward(_: None, grads: Arrays) -> tuple[Arrays]:
+        used.extend(i for i, grad in grads.items() if not isinstance(grad, SymbolicZero))
+        return ({i: grad if i in used else None for i, grad in grads.items()},)
+
+    identity.defvjp(forward, backward, symbolic_zeros=True)
+    return identity
+
+
+class _KeptValues:
+    """The tracers of a gradient that have been left in variables, attributes and containers."""
+
+    def __init__(self, code: tuple[Any, ...]) -> None:
+        self.code = code
+        self.tracers: list[Any] = []
+
+    def find(self, weights: Arrays) -> None:
+        kinds = {type(weight) for weight in weights.values() if isinstance(weight, Tracer)}
+        self._snapshot = Snapshot(self.code)
+        self.tracers = [node.thing for node in self._snapshot.nodes if type(node.thing) in kinds]
+
+    def replace(self, values: list[Any]) -> None:
+        pairs = zip(self.tracers, values, strict=True)
+        if new := {id(tracer): value for tracer, value in pairs if value is not None}:
+            self._snapshot.replace_arrays(new)
+
+
+def as_loss(value: Any) -> Any:
+    """`value`, if it is one real number, as a float."""
+    if not isinstance(value, jax.Array | np.ndarray | np.generic | int | float):
+        fix = "Is its return statement missing?" if value is None else ""
+        raise TypeError(f"The loss must return a number, not a {type(value).__name__}. {fix}")
+    dtype = np.dtype(getattr(value, "dtype", type(value)))
+    if np.shape(value) or dtype.kind == "c":
+        raise ValueError(
+            f"The loss must be one real number, but it is {dtype} with shape "
+            f"{np.shape(value)}. Reduce it with .mean() or .sum()."
+        )
+    return jnp.asarray(value) if is_float(dtype) else jnp.float32(value)
+
+
+def _explain(error: Exception) -> None:
+    drop_jax_note(error)
+    lost = jax.errors.ConcretizationTypeError | jax.errors.TracerArrayConversionError
+    if isinstance(error, lost) or "Tracer.__format__" in str(error):
+        raise TypeError(
+            "The loss gives a value that depends on the weights to float(), a format or NumPy, "
+            "which cannot follow gradients. Compute with jax.numpy; to log a number, use .item()."
+        ) from error
