@@ -1,6 +1,7 @@
-"""Names that every doctest may use, and a fixed seed for every test."""
+"""A fixed seed for every test, names for doctests, and the framework's tests with the engine off."""
 
 import signal
+from weakref import WeakKeyDictionary
 
 import jax
 import jax.numpy as jnp
@@ -9,9 +10,28 @@ import numpy as np
 import pytest
 
 import fruitnet as fn
+from fruitnet.engine.context import switched
 
 matplotlib.use("Agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore Ctrl-C
+
+FRAMEWORK = {"functions", "layers", "optimisers", "training", "storage"}
+
+
+def pytest_generate_tests(metafunc):
+    """The framework is the specification, so its tests must pass without the engine too."""
+    test = metafunc.definition
+    if test.path.parent.name in FRAMEWORK and not test.get_closest_marker("needs_engine"):
+        metafunc.parametrize("engine", ["on", "off"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def engine(request, monkeypatch):
+    setting = getattr(request, "param", "on")
+    monkeypatch.setenv("FRUITNET_ENGINE", setting)  # for processes that the test starts
+    monkeypatch.setattr("fruitnet.engine.loop._explained", WeakKeyDictionary())
+    with switched(setting == "on"):
+        yield setting
 
 
 @pytest.fixture(autouse=True)

@@ -31,6 +31,26 @@ def loss(model, x, y):
     return fn.crossentropy(model(x), y)
 
 
+def gan_step():
+    """A step that trains two models with noise, and those models."""
+    fn.seed(0)
+    maker = fn.Chain(fn.Dense(3, 4, fn.tanh), fn.Dense(4, 2))
+    critic = fn.Chain(fn.Dense(2, 4, fn.tanh), fn.BatchNorm(4), fn.Dense(4, 1))
+    maker_opt, critic_opt = fn.setup(fn.Momentum(), maker), fn.setup(fn.Momentum(), critic)
+    bce = fn.logitbinarycrossentropy
+
+    def step(real):
+        noise = fn.randn(len(real), 3)
+        fake = maker(noise)
+        d, (grad,) = fn.withgradient(lambda c: bce(c(real), 1) + bce(c(fake), 0), critic)
+        fn.update(critic_opt, critic, grad)
+        g, (grad,) = fn.withgradient(lambda m: bce(critic(m(noise)), 1), maker)
+        fn.update(maker_opt, maker, grad)
+        return {"maker": g, "critic": d}
+
+    return step, maker, critic
+
+
 def weights(model):
     return np.concatenate([np.ravel(array) for array in jax.tree.leaves(model)])
 

@@ -53,7 +53,9 @@ def steps_for(epochs: float, count: int, batch_size: int) -> int:
 
 def annealed(rate: float, steps: int) -> optax.GradientTransformation:
     """Adam whose rate climbs for a twentieth of the steps, then falls to zero along a cosine."""
-    schedule = np.float32([rate, steps])  # as an array, so that another fit needs no new trace
+    schedule = np.array(
+        [rate, steps], np.float32
+    )  # as an array, so that another fit needs no new trace
 
     def update(gradients: Any, state: Any, _: Any = None) -> Any:
         return _anneal(gradients, state, schedule)

@@ -41,9 +41,11 @@ def call(f: Callable[..., R], subject: Any, *args: Any) -> R:
     code = subject.__code__ if type(subject) is FunctionType else type(subject)
     site = cache.get_or_make((f, id(code)), Site)
     found = site.find((f, subject, *args))
-    if type(found) is Refusal:
+    if isinstance(found, Refusal):
         result = f(subject, *args)
         found.after_running()
+        if found.watch:
+            _compile_ahead(site, (f, subject, *args))
         _count_plain_call(site, subject, found)
         return result
     trace, things = found
@@ -71,6 +73,17 @@ def _run(trace: Trace, arguments: list[Any]) -> list[Any] | None:
             rewind(generator, before)  # plain Python must meet the same random numbers
         return None
     return outputs
+
+
+def _compile_ahead(site: Site, roots: tuple[Any, ...]) -> None:
+    """After a watched call, get ready for the next, so that only the first of a shape is slow."""
+    found = site.find(roots)
+    if isinstance(found, Refusal):
+        return
+    trace, things = found
+    if arguments := trace.arguments(things):
+        blanks = [np.zeros(draw.shape, draw.dtype) for draw in trace.draws]
+        jax.block_until_ready(trace.computation.run(*arguments, *blanks))
 
 
 def _count_plain_call(site: Site, subject: Any, refusal: Refusal) -> None:

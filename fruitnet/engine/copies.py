@@ -10,10 +10,11 @@ from typing import Any, NoReturn
 
 from . import kinds
 from .context import NeedsPython
+from .known import Unknown
 from .reach import Node, Snapshot
 
 
-class _Unfollowed:
+class _Unfollowed(Unknown):
     """Stands for an attribute that no code seemed to mention, in case some does after all."""
 
     def __getattr__(self, name: Any = None) -> NoReturn:
@@ -94,7 +95,7 @@ class Copy:
         if kind is kinds.ATTRIBUTES:
             children = {
                 name: children[name] if name in children else _stand_in(name, value)
-                for name, value in node.thing.items()
+                for name, value in list(node.thing.items())
             }
         if kind in (kinds.DICT, kinds.ATTRIBUTES):
             copy.clear()

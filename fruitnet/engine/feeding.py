@@ -17,7 +17,7 @@ import numpy as np
 from .._util.arrays import aligned, device_type
 from .._util.fields import fields, map_fields
 from .devices import Devices
-from .items import Example, describe
+from .items import LARGEST_NUMBER, PYTHON_NUMBERS, Example, describe
 
 MOST_STEPS = 1024  # in a block; beyond this, the cost of a call is already too small to measure
 MOST_BYTES = 8 << 20  # in a block; it should fit the processor's last cache
@@ -214,6 +214,8 @@ def _columns(items: list[Any]) -> list[np.ndarray] | None:
     try:
         column = np.array(items)
     except ValueError:  # their shapes differ
+        return None
+    if type(first) in PYTHON_NUMBERS and (abs(column) > LARGEST_NUMBER).any():
         return None
     is_numeric = column.dtype.kind in "biuf" and column.dtype == np.asarray(first).dtype
     return [column] if is_numeric and _keeps_its_kind(column) else None

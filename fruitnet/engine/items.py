@@ -1,6 +1,6 @@
-"""One item of a loop's data, as a step sees it: with its numbers as 32-bit JAX arrays."""
+"""One item of a loop's data, as a step sees it: with its arrays, lists and tables as JAX arrays."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -9,11 +9,14 @@ import numpy as np
 from .._util.arrays import asarray, refuse_masked, to_device
 from .._util.fields import fields, map_fields
 
-_NUMBERS = (np.ndarray, jax.Array, list, range, int, float, np.number, np.bool_)
+PYTHON_NUMBERS = (int, float, bool)  # these stay as they are, and compiled code imitates them
+LARGEST_NUMBER = 2**24  # beyond it, a float32 cannot even hold every whole number
+
+_NUMBERS = (np.ndarray, jax.Array, list, range, np.number, np.bool_)
 
 
 def as_array(field: Any) -> Any:
-    """An array, number, table or list of numbers as an array. Anything else stays as it is."""
+    """An array, table or list of numbers as an array. Anything else stays as it is."""
     if not isinstance(field, _NUMBERS) and not hasattr(field, "__array__"):
         return field
     refuse_masked(field)
@@ -45,7 +48,7 @@ class Example:
         parts = fields(outline)
         self.shapes = [part for part in parts if type(part) is jax.ShapeDtypeStruct]
         others = [part for part in parts if type(part) is not jax.ShapeDtypeStruct]
-        self.odd_type = next((type(p) for p in others if not isinstance(p, str | None)), None)
+        self.problem = next(filter(None, map(_problem, others)), None)
         self.key = _key(outline)
 
     def filled(self, arrays: Sequence[Any]) -> Any:
@@ -63,6 +66,9 @@ def describe(item: Any) -> tuple[Example, list[Any]]:
     arrays = []
 
     def shape_of(field: Any) -> Any:
+        if type(field) in PYTHON_NUMBERS and not abs(field) > LARGEST_NUMBER:
+            arrays.append(asarray(field))
+            return jax.ShapeDtypeStruct((), arrays[-1].dtype, weak_type=True)
         array = as_array(field)
         if isinstance(array, jax.Array):
             array = to_device(array)
@@ -74,9 +80,18 @@ def describe(item: Any) -> tuple[Example, list[Any]]:
     return Example(map_fields(shape_of, item)), arrays
 
 
-def _key(outline: Any) -> Hashable:
+def _problem(field: Any) -> str | None:
+    """Why compiled code cannot take a field that is not an array."""
+    if isinstance(field, str | None):
+        return None
+    if type(field) in PYTHON_NUMBERS:
+        return "its data holds a Python number that is too large for 32 bits"
+    return f"its data holds a {type(field).__name__}, which is not an array of numbers"
+
+
+def _key(outline: Any) -> Any:
     if type(outline) is jax.ShapeDtypeStruct:
-        return outline.shape, outline.dtype
+        return outline.shape, outline.dtype, outline.weak_type
     if isinstance(outline, dict):
         return dict, tuple(outline), *map(_key, outline.values())
     if isinstance(outline, tuple):

@@ -162,7 +162,7 @@ WRAPPER = Kind("wrapper", Identity, _wrapped, is_copied=False)  # such as a jit 
 
 ARRAYS = (JAX_ARRAY, NUMPY_ARRAY, FLOAT)
 
-_CONTAINERS = {
+_CONTAINERS: dict[type, Kind] = {
     tuple: TUPLE,
     list: LIST,
     deque: DEQUE,
@@ -203,11 +203,12 @@ def kind_of(thing: Any) -> Kind:
     if issubclass(cls, np.number | np.bool_):
         return NUMPY_ARRAY
     if issubclass(cls, type):
-        return CLASS if is_readable(thing.__module__) and is_constant(cls) else UNKNOWN
+        return CLASS if is_readable(module_of(thing)) and is_constant(cls) else UNKNOWN
     if issubclass(cls, ModuleType):
         return MODULE
     if issubclass(cls, tuple):
-        return NAMED_TUPLE if hasattr(cls, "_fields") and not cls.__dictoffset__ else UNKNOWN
+        has_more = cls.__dictoffset__ and (vars(thing) or not is_trusted(module_of(cls)))
+        return NAMED_TUPLE if hasattr(cls, "_fields") and not has_more else UNKNOWN
     if isinstance(thing, jax.Array):
         return JAX_ARRAY
     return _instance_kind(cls)
@@ -225,7 +226,7 @@ def _container_kind(items: Any) -> Kind:
 def _instance_kind(cls: type) -> Kind:
     if issubclass(cls, Ignored):
         return IGNORED
-    module = cls.__module__
+    module = module_of(cls)
     # Python's and NumPy's own classes, and JAX's mutable references, hold more than they show.
     is_library = is_trusted(module) and module.partition(".")[0] not in _OPAQUE_PACKAGES
     if not (is_library or is_readable(module) or cls is SimpleNamespace):

@@ -48,6 +48,7 @@ _VALUE_TYPES = frozenset({
     "PyTreeDef", "Device", "ShapeDtypeStruct", "PartitionSpec", "Mesh", "NamedSharding",
     "SingleDeviceSharding",
 })  # fmt: skip
+_HEAP_TYPE = 1 << 9  # the flag of a class that was made at run time
 _DESCRIPTORS = (
     types.MemberDescriptorType,
     types.GetSetDescriptorType,
@@ -62,6 +63,11 @@ class Unknown:
 
 class Ignored:
     """The base of fruitnet's own bookkeeping, which no traced code reads or changes."""
+
+
+class SearchedForArrays:
+    """The base of objects in which fruitnet looks for arrays and functions, and reads no other
+    data, such as a data frame, unless the user's code mentions it."""
 
 
 class FloatsAreInputs:
@@ -115,8 +121,10 @@ def is_readable(module: str) -> bool:
     if package == "fruitnet":
         return True
     loaded = sys.modules.get(module)
-    file = getattr(loaded, "__file__", None) or ""
-    if module == "__main__" or (package not in sys.stdlib_module_names and "-packages" not in file):
+    file = getattr(loaded, "__file__", None) or getattr(sys.modules.get(package), "__file__", "")
+    if module == "__main__" or (
+        package not in sys.stdlib_module_names and "-packages" not in (file or "")
+    ):
         return True
     return any(map(_comes_from_fruitnet, getattr(loaded, "__dict__", {}).values()))
 
@@ -132,7 +140,16 @@ def module_of(thing: Any) -> str:
         return thing.__name__
     if isinstance(thing, types.FunctionType):
         return str(thing.__globals__.get("__name__", "__main__"))
-    return str(getattr(thing, "__module__", None))
+    module = str(getattr(thing, "__module__", None))
+    if isinstance(thing, type) and _was_made_for_user(thing, module):
+        return "__main__"
+    return module
+
+
+def _was_made_for_user(cls: type, module: str) -> bool:
+    """A class from `exec` or `make_dataclass` claims to be from one of Python's own modules."""
+    is_from_python = cls.__flags__ & _HEAP_TYPE and module in sys.stdlib_module_names
+    return bool(is_from_python) and getattr(sys.modules.get(module), cls.__name__, None) is not cls
 
 
 def is_constant(thing: Any) -> bool:
@@ -168,11 +185,12 @@ def _is_library_routine(thing: Any) -> bool:
             return False
         if kind.__module__ == "typing":
             return True
-    module = str(getattr(thing, "__module__", None))
+    is_class = issubclass(kind, type)
+    module = module_of(thing) if is_class else str(getattr(thing, "__module__", None))
     name = getattr(thing, "__name__", "")
     if not is_trusted(module) or name in _OTHER_FUNCTIONS.get(module.partition(".")[0], ()):
         return False
-    if kind is types.BuiltinFunctionType or issubclass(kind, type):
+    if kind is types.BuiltinFunctionType or is_class:
         return True
     if getattr(sys.modules.get(module), name, None) is thing:
         return True

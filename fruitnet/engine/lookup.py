@@ -89,7 +89,7 @@ class Site:
         return self._look_closely(roots, settings)
 
     def _look_closely(self, roots: tuple[Any, ...], settings: Hashable) -> Found | Refusal:
-        if jax.config.jax_disable_jit:
+        if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
             return Refusal("jax.disable_jit is in force")
         snapshot = Snapshot(roots)
         if problem := snapshot.problem:
@@ -153,6 +153,8 @@ def _trace(snapshot: Snapshot, example: Example | None, stale: Trace | None) -> 
             return Trace(snapshot, fixed, example)
         except NeedsValues as error:
             refusal = error
+        except jax.errors.UnexpectedTracerError:
+            raise NeedsPython("it keeps a value from inside one of JAX's transformations") from None
         finally:
             watch.refuse_tracers()
     raise refusal

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from types import FunctionType
 from typing import Any, Self
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 import jax
 import jax.numpy as jnp
@@ -29,7 +29,7 @@ _PLAIN_STEPS_UNTOLD = 4  # a step may change what it reaches this often before i
 Step = Callable[[Any], dict[Any, Any]]
 Record = Callable[[int, dict[Any, list[float]]], None]
 
-_explained: WeakSet[Any] = WeakSet()
+_explained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # the reasons, by function
 
 
 class Loop:
@@ -73,8 +73,8 @@ class Loop:
 
     def _find(self, items: Feed) -> Found | Refusal:
         example = items.example()
-        if example.odd_type:
-            return Refusal(f"its data holds a {example.odd_type.__name__} that is not numbers")
+        if example.problem:
+            return Refusal(example.problem)
         if example.key not in self._sites:
             self._sites[example.key] = self._site_for(example)
         found = self._sites[example.key].find(self.roots)
@@ -102,12 +102,11 @@ class Loop:
                 f"because {refusal.reason}."
             )
         function = getattr(self.owner, "__func__", self.owner)
-        is_function = type(function) is FunctionType
-        if not self._has_explained and not (is_function and function in _explained):
+        told = _explained.setdefault(function, set()) if type(function) is FunctionType else set()
+        if not self._has_explained and refusal.reason not in told:
             explain_slowness(self.owner, refusal.reason)
+            told.add(refusal.reason)
         self._has_explained = True
-        if is_function:
-            _explained.add(function)
 
     def _run_block(self, found: Found, items: Feed, most: int) -> bool:
         """Run the next block, and say whether all went well. If not, the next item is at fault."""

@@ -1,4 +1,4 @@
-"""Whether a trace may take NumPy arrays as arguments, in place of their values.
+"""Whether a trace may take NumPy arrays and Python numbers as arguments, in place of their values.
 
 A tracer then stands for each of them, so JAX does arithmetic that NumPy would have done. That must
 make no difference. It would for `timestamps - start`, which needs all 64 bits, and for `a += 1`,
@@ -9,8 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Jaxpr, Literal
+
+from .levels import jit
 
 # These only move or choose values, or round them no more than converting the result would.
 _MOVING = frozenset({
@@ -49,7 +53,7 @@ def numpy_use(jaxpr: Jaxpr, inputs: Iterable[Any], wide: Iterable[Any]) -> NumPy
         if name in _INDEXING and operands[:1] == equation.invars[:1] and operands[0] in use.values:
             _note_indexing(equation, use)
         if use.values.isdisjoint(operands):
-            if constants.issuperset(operands):
+            if operands and constants.issuperset(operands):
                 constants.update(equation.outvars)
             continue
         is_numpy = all(v in use.values or v in constants for v in operands)
@@ -60,12 +64,54 @@ def numpy_use(jaxpr: Jaxpr, inputs: Iterable[Any], wide: Iterable[Any]) -> NumPy
         use.values.update(equation.outvars)
         use.has_arithmetic |= name not in _MOVING
         if not wide.isdisjoint(operands):
-            kind = np.dtype(equation.outvars[0].aval.dtype).kind
+            kind = _kind(equation.outvars[0])
             harmless = _HARMLESS_FOR_FLOATS if kind == "f" else _HARMLESS_FOR_INTEGERS
             use.needs_64_bits |= name not in _MOVING and name not in harmless
             if kind != "b":
                 wide.update(equation.outvars)
     return use
+
+
+def imitates_whole_numbers(jaxpr: Jaxpr, numbers: Iterable[Any]) -> bool:
+    """Whether JAX's arithmetic on some Python ints and bools gives what Python's would.
+
+    It does not for `2**-t`, which is 0 in JAX, or for a product that overflows.
+    """
+    whole = {variable for variable in numbers if _kind(variable) != "f"}
+    for equation in jaxpr.eqns if whole else ():
+        operands = [v for v in equation.invars if not isinstance(v, Literal)]
+        if not operands or not whole.issuperset(operands) or _is_from_jax(equation):
+            continue
+        if _kind(equation.outvars[0]) == "f":
+            continue
+        name = equation.params.get("name", equation.primitive.name)
+        are_ints = all(_kind(v) != "b" for v in operands)
+        is_exact = name in _HARMLESS_FOR_INTEGERS or name in ("remainder", "floor_divide")
+        if equation.primitive.name not in _MOVING and not (are_ints and is_exact):
+            return False
+        whole.update(equation.outvars)
+    return True
+
+
+def exponent_bounds(jaxpr: Jaxpr) -> list[tuple[Any, tuple[int, ...]]]:
+    """JAX refuses a negative power of an integer if it can see it, and else gives 0."""
+    # Raising to a whole power goes through the exponent's bits, by shifting it to the right.
+    shifts = [e for e in jaxpr.eqns if e.primitive.name == "shift_right_logical"]
+    shifted = {id(equation.outvars[0]) for equation in shifts}
+    exponents = [e.invars[0] for e in shifts if id(e.invars[0]) not in shifted]
+    largest = int(np.iinfo(np.int32).max)
+    return [(exponent, (largest,)) for exponent in exponents if _kind(exponent) == "i"]
+
+
+def _kind(variable: Any) -> str:
+    """NumPy's letter for a variable's type: "f", "i", "u" or "b"."""
+    return getattr(variable.aval.dtype, "kind", "")
+
+
+@jit
+def as_jax(arrays: Any) -> Any:
+    """New JAX arrays with the same values. The engine then knows them not to be NumPy's."""
+    return jax.tree.map(lambda array: jnp.array(array, copy=True), arrays)
 
 
 def _is_from_jax(equation: Any) -> bool:

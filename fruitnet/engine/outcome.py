@@ -81,7 +81,11 @@ class Outcome:
             return self._step(self._building, _tuple, self._constant(type(value)), *parts)
         if kind is kinds.NUMPY_ARRAY:
             return self._step(self._building, _copy, self._constant(value), self._constant(None))
-        if kind is kinds.LIST or type(value) is dict or _has_only_a_dict(value, kind):
+        if (
+            kind is kinds.LIST
+            or (kind is kinds.DICT and type(value) is dict)
+            or _has_only_a_dict(value, kind)
+        ):
             return self._mutable(value, kind)
         raise NeedsPython(f"it gives or keeps a new {type(value).__name__}")
 
@@ -97,12 +101,12 @@ class Outcome:
         """First make it empty and then fill it, since what it holds may lead back to it."""
         made = self._constant(type(value)), self._constant(kind is kinds.INSTANCE)
         place = self._places[id(value)] = self._step(self._building, _empty, *made)
-        if kind is kinds.LIST:
-            fill, keys, parts = _fill_list, None, value
-        else:
-            entries = vars(value) if kind is kinds.INSTANCE else value
-            fill = _fill_instance if kind is kinds.INSTANCE else _fill_dict
-            keys, parts = tuple(entries), entries.values()
+        fill = {kinds.LIST: _fill_list, kinds.DICT: _fill_dict, kinds.INSTANCE: _fill_instance}[
+            kind
+        ]
+        entries = vars(value) if kind is kinds.INSTANCE else value
+        keys = () if kind is kinds.LIST else tuple(entries)
+        parts = entries if kind is kinds.LIST else entries.values()
         operands = [self._place_of(part) for part in parts]
         self._step(self._building, fill, place, self._constant(keys), *operands)
         return place
@@ -135,7 +139,7 @@ def _empty(cls: type, is_instance: bool) -> Any:
     return kinds.blank(cls) if is_instance else cls()
 
 
-def _fill_list(items: list[Any], _: None, *parts: Any) -> None:
+def _fill_list(items: list[Any], _: tuple[Any, ...], *parts: Any) -> None:
     items.extend(parts)
 
 

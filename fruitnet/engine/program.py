@@ -61,7 +61,7 @@ class Program:
         if passing := [w for which, w in enumerate(weights) if which not in self._lasting]:
             held = both(held, all_finite(passing))
         carry = [
-            inputs[source] if output is None else outputs[output]
+            outputs[output] if output is not None else inputs[source]
             for _, output, source in self.plan.carried
         ]
         return carry, outputs[0] if held is None else jnp.where(held, outputs[0], jnp.nan)

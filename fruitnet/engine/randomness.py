@@ -94,12 +94,13 @@ class Draw(NamedTuple):
             return self.sample(self.shape)
         # Imported here, since splitting and shuffling data should not wait for JAX to load.
         import jax
+        from jax.ad_checkpoint import checkpoint_name
         from jax.extend.core import set_current_trace
 
         current.draws.append(self)
         with set_current_trace(current.trace):
             blank = jax.lax.full(self.shape, 0, self.dtype)
-            return jax.ad_checkpoint.checkpoint_name(blank, DRAWN)
+            return checkpoint_name(blank, DRAWN)
 
 
 def draw_for_steps(draws: Sequence[Draw], steps: int, rows: int) -> list[np.ndarray]:

@@ -5,6 +5,7 @@ reachable code mentions. So a trainer's logger is out of reach of a step that ne
 """
 
 import dataclasses
+import inspect
 import operator
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -14,10 +15,11 @@ from typing import Any
 
 import jax
 
+from .._util.arrays import is_array
 from . import kinds
 from .bytecode import Chain, Mentions, mentions
 from .kinds import Kind, kind_of
-from .known import PURE_CODE, FloatsAreInputs, is_readable, is_trusted, module_of
+from .known import PURE_CODE, FloatsAreInputs, SearchedForArrays, is_readable, is_trusted, module_of
 
 MOST_NODES = 50_000  # a model of a thousand arrays, with its optimiser, has about 15,000
 
@@ -63,7 +65,7 @@ class Node:
         if self.kind is kinds.CLASS:
             return self.thing.__name__
         name = self.parent.name_of(self.key) if self.parent else ""
-        is_users = self.kind is kinds.INSTANCE and not is_trusted(type(self.thing).__module__)
+        is_users = self.kind is kinds.INSTANCE and not is_trusted(module_of(type(self.thing)))
         return name or (type(self.thing).__name__ if is_users else "")
 
     def name_of(self, key: Any) -> str:
@@ -132,7 +134,11 @@ class Snapshot:
         """The child of `parent` at `key`."""
         if key in parent.children:
             return parent.children[key]
-        thing = parent.kind.read(parent.thing, key)
+        try:
+            thing = parent.kind.read(parent.thing, key)
+        except LookupError:
+            thing = kinds.MISSING
+            parent.problem = f"another thread changes {parent.name or 'what it reaches'}"
         thing = self._namespaces.get(id(thing), thing)
         node = self._by_identity.get(id(thing))
         if type(thing) is float and len(self.nodes) in self._varying:
@@ -219,7 +225,7 @@ class Snapshot:
 
     def _expand_instance(self, node: Node) -> None:
         cls = type(node.thing)
-        if not is_trusted(cls.__module__):
+        if not is_trusted(module_of(cls)):
             self._follow(node, "__class__")
         holders = [(node, kinds.slots(cls))]
         if cls.__dictoffset__:
@@ -324,7 +330,7 @@ class Snapshot:
             return False
         return all(
             holder.kind is kinds.ATTRIBUTES
-            and _is_fruitnet(holder.parent)
+            and _is_searched(holder.parent)
             and key not in self.names
             for holder in self.nodes
             for key, child in holder.children.items()
@@ -333,14 +339,11 @@ class Snapshot:
 
 
 def _may_hold_arrays(thing: Any) -> bool:
-    return isinstance(thing, list | tuple | dict) or hasattr(thing, "__array_finalize__")
+    return isinstance(thing, list | tuple | dict) or is_array(thing)
 
 
-def _is_fruitnet(owner: Node | None) -> bool:
-    """Whether an object is of a user's class, built on one of fruitnet's that reads only arrays."""
-    if owner is None or "__class__" not in owner.children:
-        return False
-    return any(base.__module__.startswith("fruitnet.") for base in type(owner.thing).__mro__)
+def _is_searched(owner: Node | None) -> bool:
+    return owner is not None and issubclass(type(owner.thing), SearchedForArrays)
 
 
 def reachable(starts: list[Node], stop: Callable[[Node], bool]) -> set[Node]:
@@ -382,9 +385,10 @@ def _refuse_module(node: Node) -> None:
 
 def _describe(node: Node) -> str:
     cls = type(node.thing)
-    if callable(node.thing) and cls.__module__ == "builtins" and node.name:
+    if node.name and (isinstance(node.thing, type) or inspect.isroutine(node.thing)):
         return node.name
-    return f"{node.name}, a {cls.__name__}" if node.name else f"a {cls.__name__}"
+    kind = f"{'an' if cls.__name__[0] in 'AEIOUaeiou' else 'a'} {cls.__name__}"
+    return f"{node.name}, {kind}" if node.name else kind
 
 
 def _is_special(name: Any) -> bool:
@@ -395,7 +399,7 @@ def _library_bases(cls: type) -> list[type]:
     return [
         base
         for base in cls.__mro__
-        if is_trusted(base.__module__) and base.__module__ not in ("builtins", "types", "typing")
+        if is_trusted(module_of(base)) and base.__module__ not in ("builtins", "types", "typing")
     ]
 
 

@@ -17,7 +17,7 @@ from .guards import GuardSource
 from .items import Example
 from .known import Identity
 from .levels import current_level
-from .numpy_inputs import NumPyUse, numpy_use
+from .numpy_inputs import NumPyUse, exponent_bounds, imitates_whole_numbers, numpy_use
 from .outcome import Outcome
 from .reach import Node, Snapshot, is_used_by
 
@@ -40,7 +40,7 @@ class Carried(NamedTuple):
 
     position: int
     output: int | None
-    source: int | None
+    source: int
 
 
 class Trace:
@@ -58,6 +58,12 @@ class Trace:
             raise NeedsPython("it prints, or calls back into Python, from JAX")
         variables = dict(zip(nodes, jaxpr.invars, strict=False))
         use = self._check_numpy(snapshot, jaxpr, variables, in_loop=example is not None)
+        bounds = [*use.bounds, *exponent_bounds(jaxpr)]
+        item = zip(jaxpr.invars[len(nodes) :], example.shapes if example else (), strict=True)
+        if numbers := [variable for variable, shape in item if shape.weak_type]:
+            is_choosy = not snapshot.names.isdisjoint(("isinstance", "type", "hasattr"))
+            if is_choosy or not imitates_whole_numbers(jaxpr, numbers):
+                raise NeedsPython("it needs its data's Python numbers as such (give it arrays)")
 
         read = {id(v) for equation in jaxpr.eqns for v in equation.invars}
         read.update(map(id, jaxpr.outvars))
@@ -72,7 +78,7 @@ class Trace:
         self.floats = [node.number for node in floats]
         self.inputs = [node.number for node in inputs]
         arguments = [*(variables[node] for node in inputs), *jaxpr.invars[len(nodes) :]]
-        new = Computation(jaxpr, [variables[node] for node in floats], arguments, use.bounds)
+        new = Computation(jaxpr, [variables[node] for node in floats], arguments, bounds)
         self.computation = cache.get_or_make(new.key, new.detached)
         self.is_new_arithmetic = self.computation is new
         self._literals = new.literals
@@ -82,11 +88,9 @@ class Trace:
         constants = [jax.device_put(asarray(constant)) for constant in closed.consts]
         self._leading = values, [self._numbers(values), *constants]
         position = {node.number: i for i, node in enumerate(inputs, 1 + len(constants))}
-        self.carried = tuple(
-            Carried(
-                position[number], self.replaced.get(number), position.get(self.moved.get(number))
-            )
-            for number in (*self.replaced, *self.moved)
+        self.carried = (
+            *(Carried(position[n], output, position[n]) for n, output in self.replaced.items()),
+            *(Carried(position[n], None, position[other]) for n, other in self.moved.items()),
         )
         numpy = [node for node in inputs if node.kind is kinds.NUMPY_ARRAY]
         self.from_numpy = [(position[n.number], _shape_of(n).dtype) for n in numpy]
@@ -167,7 +171,7 @@ class Trace:
             raise NeedsValues("it computes with a NumPy array of 64-bit numbers")
         if use.has_arithmetic and any(n.code and n.code.works_in_place for n in snapshot.nodes):
             raise NeedsValues("it may change a NumPy array in place")
-        returned = [variables.get(snapshot.nodes[n]) for n in self.outcome.returned]
+        returned = [v for node, v in variables.items() if node.number in self.outcome.returned]
         given = [v for v in (*jaxpr.outvars, *returned) if not isinstance(v, Literal)]
         if any(v in use.values and not v.aval.weak_type for v in given):
             raise NeedsValues("it gives or keeps a NumPy array")

@@ -83,4 +83,4 @@ class Watch:
 
 def checksum(array: Any) -> int:
     """A number that changes when a NumPy array does."""
-    return zlib.crc32(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+    return zlib.crc32(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)

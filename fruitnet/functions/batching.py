@@ -39,7 +39,8 @@ def count_samples(data: Any) -> int:
 def _looks_like_inputs_and_targets(data: Any) -> bool:
     if not isinstance(data, list) or len(data) != 2:
         return False
-    x_shape, y_shape = (getattr(part, "shape", ()) for part in data)
+    shapes: list[Any] = [getattr(part, "shape", ()) for part in data]
+    x_shape, y_shape = shapes
     if not x_shape or len(y_shape) not in (1, 2) or x_shape == y_shape:
         return False
     return x_shape[0] == y_shape[0] and x_shape[0] > 2

@@ -9,6 +9,7 @@ import numpy as np
 from .._util.arrays import ArrayLike, concrete, numeric, refuse_masked
 from ..engine.checks import holds
 from ..engine.levels import is_direct
+from ..engine.numpy_inputs import as_jax
 
 __all__ = ["accuracy", "onecold", "onehot", "onehotbatch"]
 
@@ -39,8 +40,10 @@ def onehotbatch(xs: ArrayLike, labels: Iterable[Any], default: Any = _NONE) -> A
     """
     classes = _listed(labels)
     if xs is not None and concrete(xs) is None:
-        return _compiled_rows(xs, classes, default)
+        return _compiled_rows(as_jax(xs), classes, default)
     refuse_masked(xs)
+    if isinstance(xs, int | float):
+        return onehot(xs, classes, default)
     cells = np.asarray(concrete(xs)) if hasattr(xs, "shape") else np.array(list(xs), object)
     if cells.dtype.kind in "iu" and all(type(c) is int for c in classes):  # the quick way
         hits = cells[..., None] == np.array(classes)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from .._util.advice import no_attribute
 from ..functions.modes import is_nested_in_loss
-from .calling import forget_jitted, wrap_call
+from .calling import answer_jax, wrap_call
 from .drafts import Node
 from .graph import attributes, layers_in, outermost_layers
 from .printing import display, name_of
@@ -57,8 +57,8 @@ class Layer(Node):
         def __getattr__(self, name: str) -> Any:
             if isinstance(getattr(type(self), name, None), property):
                 return object.__getattribute__(self, name)  # so that its own error is shown
-            if name == "__qualname__":  # JAX asks for this whenever it wraps a function
-                forget_jitted(self)
+            if answer := answer_jax(self, name):
+                return answer
             raise no_attribute(type(self).__name__, name)
 
     def parts(self) -> list[tuple[str | None, Any]]:

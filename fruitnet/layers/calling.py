@@ -1,6 +1,8 @@
 """What happens around a layer's own `__call__`. Here the framework enters the engine to predict."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from copy import copy
 from functools import wraps
@@ -8,6 +10,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.extend.core import DebugInfo
 
 from .._util.advice import drop_jax_note
 from .._util.arrays import asarray, refuse_masked
@@ -18,6 +21,8 @@ from .graph import FROZEN
 Forward = Callable[..., Any]
 
 _ARRAYS_AND_FLAGS = (np.ndarray, jax.Array, np.generic, bool, str, type(None))
+_calls = itertools.count()
+_depth: ContextVar[int] = ContextVar("calls of layers under way", default=0)
 _is_clearing: ContextVar[bool] = ContextVar("forgetting a jitted layer", default=False)
 
 
@@ -54,10 +59,26 @@ _WRAPPED = _wrapped(abs, False).__code__
 def _apply(layer: Any, forward: Forward, options: dict[str, Any], *inputs: Any) -> Any:
     for x in inputs:
         refuse_masked(x)
-    if FROZEN not in vars(layer):
-        return forward(layer, *inputs, **options)
-    with not_training():  # and on a copy, so that whatever it assigns is lost
-        return forward(copy(layer), *inputs, **options)
+    with deeper():
+        if FROZEN not in vars(layer):
+            return forward(layer, *inputs, **options)
+        with not_training():  # and on a copy, so that whatever it assigns is lost
+            return forward(copy(layer), *inputs, **options)
+
+
+@contextmanager
+def deeper() -> Iterator[None]:
+    """Within this, one more layer's call is under way."""
+    token = _depth.set(_depth.get() + 1)
+    try:
+        yield
+    finally:
+        _depth.reset(token)
+
+
+def is_inside_model() -> bool:
+    """Whether the layer that is running was called by another."""
+    return _depth.get() > 1
 
 
 def _is_arrays(x: Any) -> bool:
@@ -81,12 +102,18 @@ def as_arrays(x: Any) -> Any:
         return x  # the layer knows better what to make of it, or what to say
 
 
-def forget_jitted(layer: Any) -> None:
-    """Drop the traces that JAX has of `layer` as a function, which have old weights built in."""
-    if _is_clearing.get():
-        return
-    token = _is_clearing.set(True)
-    try:
-        jax.jit(layer).clear_cache()
-    finally:
-        _is_clearing.reset(token)
+def answer_jax(layer: Any, name: str) -> Any:
+    """Answer a question that JAX asks of each function that it wraps; None for any other.
+
+    JAX keeps its traces of a function for as long as that lives, and a layer's would have old
+    weights built in. So each `jax.jit(layer)` or `jax.checkpoint(layer)` must start afresh.
+    """
+    if name == "__fun_debug_info__":  # this becomes a part of the key of the trace
+        return DebugInfo("layer", f"{type(layer).__name__} at call:{next(_calls)}", None, None)
+    if name == "__qualname__" and not _is_clearing.get():
+        token = _is_clearing.set(True)
+        try:
+            jax.jit(layer).clear_cache()  # type: ignore[attr-defined]
+        finally:
+            _is_clearing.reset(token)
+    return None

@@ -14,7 +14,7 @@ from .._util.arrays import ArrayLike, asarray
 from ..engine.levels import jit
 from .base import Layer
 from .builtin import Function, activate, builtin
-from .calling import as_arrays
+from .calling import as_arrays, deeper
 from .graph import attributes, outermost_layers
 
 
@@ -115,8 +115,9 @@ def activations(chain: Chain, x: Any) -> tuple[Any, ...]:
     [(4,), (3,)]
     """
     outputs = [as_arrays(x)]
-    for layer in chain:
-        outputs.append(activate(layer, outputs[-1]))
+    with deeper():
+        for layer in chain:
+            outputs.append(activate(layer, outputs[-1]))
     return tuple(outputs[1:])
 
 

@@ -14,13 +14,14 @@ from typing import Any
 
 from .._util.arrays import is_array
 from .._util.fields import tuple_like
+from ..engine.known import SearchedForArrays
 
 _NO_DRAFTS: Any = MappingProxyType({})
 _drafts: ContextVar[dict[int, dict[str, Any]]] = ContextVar("drafts", default=_NO_DRAFTS)
 _ABSENT = object()
 
 
-class Node:
+class Node(SearchedForArrays):
     """An object whose attributes can be drafted. `Layer` is the public face of this."""
 
     def __getattribute__(self, name: str) -> Any:

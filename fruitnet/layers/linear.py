@@ -8,6 +8,7 @@ from jax import Array
 
 from .._util.arrays import ArrayLike, asarray, concrete, real
 from ..engine.checks import require
+from ..engine.numpy_inputs import as_jax
 from ..functions.activations import identity
 from ..functions.initialisers import Initialiser, glorot_uniform, ones, randn
 from .builtin import (
@@ -115,7 +116,7 @@ class Embedding(Weighted):
             self.weight = self.weight.at[padding_idx].set(0)
 
     def __call__(self, x: ArrayLike) -> Array:
-        x = asarray(x)
+        x = as_jax(asarray(x))
         table = jnp.asarray(self.weight)
         if self.padding_idx is not None:
             table = table.at[self.padding_idx].set(0)

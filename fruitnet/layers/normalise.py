@@ -15,6 +15,7 @@ from ..functions.initialisers import ones, zeros
 from ..functions.modes import istraining, random_key
 from .base import Layer, set_everywhere
 from .builtin import Function, Weighted, activate, builtin, wrong_input
+from .calling import is_inside_model
 from .graph import FROZEN
 from .printing import signature
 
@@ -104,7 +105,8 @@ class BatchNorm(Weighted):
     """Standardises each channel, the last axis, then scales, shifts and applies `act`.
 
     In training it uses the batch's mean and variance, and moves its running `mean` and `variance`
-    towards them by `momentum`. Otherwise it uses the running ones (Ioffe and Szegedy, 2015).
+    towards them by `momentum`. Otherwise it uses the running ones, and a model that holds it can
+    take a single sample (Ioffe and Szegedy, 2015).
 
     >>> fn.trainmode(fn.BatchNorm(1))([[1], [3]]).round(3).tolist()
     [[-1.0], [1.0]]
@@ -141,6 +143,10 @@ class BatchNorm(Weighted):
         x = jnp.asarray(real(x))
         if x.shape[-1:] != (self.channels,):
             raise wrong_input(self, x, f"{self.channels} channels on the last axis")
+        if (
+            x.ndim == 1 and not is_inside_model()
+        ):  # as in Flux, since it could be one channel's batch
+            raise wrong_input(self, x, "a batch", "For one sample, use x[None].")
         if self.mean is not None and not is_active(self):
             return _normalised(self, x, self.mean, self.variance)
         count = x.size // self.channels

@@ -9,6 +9,7 @@ from jax import Array
 
 from .._util.arrays import ArrayLike, real
 from ..engine.levels import jit
+from ..engine.numpy_inputs import as_jax
 from ..kernels.windows import padded, taps
 from .base import Layer
 from .builtin import builtin, wrong_input
@@ -82,7 +83,7 @@ def _positions(layer: Layer, x: ArrayLike) -> tuple[Array, Sizes]:
     if x.ndim < 3:
         raise wrong_input(layer, x, "(samples, spatial axes, channels)")
     shape = (len(x), *[1] * (x.ndim - 2), x.shape[-1])
-    return jnp.reshape(x, (len(x), -1, x.shape[-1])), shape
+    return as_jax(x).reshape(len(x), -1, x.shape[-1]), shape
 
 
 @builtin

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import optax
 
@@ -15,7 +15,7 @@ from ..layers.inspection import refuse_hidden_layers, unwrap
 from .rule import Rule
 from .transformations import Transformation, check_is_optimiser
 
-Optimiser = Rule | optax.GradientTransformation
+Optimiser: TypeAlias = Rule | optax.GradientTransformation
 
 
 @dataclass(eq=False)

@@ -40,7 +40,7 @@ class Transformation:
         leaves, self.structure = jax.tree.flatten(_tree_for_optax(graph, weights))
         numbers = {id(weight): number for number, weight in enumerate(weights)}
         self.order = tuple(numbers[id(leaf)] for leaf in leaves)
-        initial = given.init(self.structure.unflatten(map(to_device, leaves)))
+        initial = given.init(jax.tree.unflatten(self.structure, map(to_device, leaves)))
         state, self.state_structure = jax.tree.flatten(initial)
         self.state = [to_device(part) for part in state]
 
@@ -58,10 +58,9 @@ class Transformation:
             pairs = zip(order, jax.tree.leaves(tree), strict=True)
             return {i: jnp.asarray(x, weights[i].dtype) for i, x in pairs if i in grads}
 
-        params = self.structure.unflatten(weights.values())
-        grad = self.structure.unflatten(
-            grads[i] if i in grads else jnp.zeros_like(x) for i, x in weights.items()
-        )
+        slopes = [grads[i] if i in grads else jnp.zeros_like(x) for i, x in weights.items()]
+        params = jax.tree.unflatten(self.structure, weights.values())
+        grad = jax.tree.unflatten(self.structure, slopes)
         extras: dict[str, Any] = {}  # what plateau schedules and line searches ask for
         if self.takes_extras and value is not None:
             extras |= {"value": value, "grad": grad}

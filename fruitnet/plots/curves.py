@@ -34,7 +34,7 @@ def history(h: Any, name: str | None = None, *, ax: Axes | None = None) -> Axes:
     if not hasattr(h, "losses"):
         raise TypeError(f"history plots what train returns, or a list, not a {type(h).__name__}")
     curves = [_Curve("loss", h.losses, h.validation_losses)] if len(h.losses) else []
-    for key, values in h.values.items():
+    for key, values in getattr(h, "values", {}).items():
         curves.append(_Curve(str(key), values, h.validation_values.get(key, [])))
     if not curves:
         raise ValueError("this history has no steps, or no numbers, to plot")

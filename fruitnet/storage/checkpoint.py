@@ -196,7 +196,7 @@ def _restore_optimiser(table: Table, saved: dict[str, Any], bare_rule: Any) -> N
     """What callbacks had changed is restored. What they had not follows the script as it is now."""
     holders = _holders(table)
     structure = jax.tree.structure([holder.state for holder in holders])
-    for holder, state in zip(holders, structure.unflatten(saved["states"]), strict=True):
+    for holder, state in zip(holders, jax.tree.unflatten(structure, saved["states"]), strict=True):
         holder.state = state
     histories = zip(table.leaves, saved["first rules"], saved["rules"], strict=True)
     has_frozen_or_thawed = False

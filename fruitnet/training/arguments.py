@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from .._util.arrays import asarray, is_array, real, refuse_masked
 from .._util.fields import tuple_like
-from ..engine.levels import jit
+from ..engine.numpy_inputs import as_jax
 from ..layers.base import Layer
 from ..layers.graph import Graph, children
 from ..layers.inspection import Params
@@ -60,12 +59,7 @@ def untied(args: Iterable[Any]) -> list[Any]:
 
 
 def _new_array(x: Any) -> jax.Array:
-    return _copy(x if isinstance(x, jax.Array) else asarray(x))
-
-
-@jit
-def _copy(x: Any) -> jax.Array:
-    return jnp.array(x, copy=True)
+    return as_jax(x if isinstance(x, jax.Array) else asarray(x))
 
 
 def refuse_complex(graph: Graph) -> None:

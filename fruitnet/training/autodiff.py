@@ -15,6 +15,7 @@ from jax.custom_derivatives import SymbolicZero
 
 from .._util.advice import drop_jax_note
 from .._util.arrays import concrete, is_float
+from ..engine.numpy_inputs import as_jax
 from ..engine.reach import Snapshot
 from ..functions.modes import TrainingPass
 
@@ -54,7 +55,7 @@ def differentiate(
     kept.replace(values)
     is_tuple, rebuild = others
     value = (loss, *rebuild(leaves)) if is_tuple else loss
-    return value, {position: grads[position] for position in sorted(used)}
+    return value, as_jax({position: grads[position] for position in used})
 
 
 def _flatten_in_order(tree: Any) -> tuple[list[Any], Callable[[list[Any]], Any]]:

@@ -115,12 +115,12 @@ def unused_model() -> ValueError:
 def failure(item: Any, items: Feed, step: int) -> Exception:
     """The error for a step that gave NaN or infinity: the cell to blame, or else divergence."""
     for part, field in enumerate(fields(on_device(item))):
-        if not isinstance(field, jax.Array):
+        if not isinstance(field, jax.Array | float):
             continue
         bad = np.argwhere(~np.isfinite(field))
         if len(bad):
             return ValueError(
-                f"The data holds {field[tuple(bad[0])]} at {_locate(items, bad[0].tolist())} "
+                f"The data holds {np.asarray(field)[tuple(bad[0])]} at {_locate(items, bad[0].tolist())} "
                 f"(array {part}; all count from 0), met at step {step}. Drop or fill that value."
             )
     return FloatingPointError(

@@ -1,7 +1,6 @@
 """A run of `train` or `foreach`: what it has recorded, and where it stands."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +69,7 @@ class Run(Unknown):
     stopped: bool = False
     memory: dict[str, Any] = field(default_factory=dict)  # for callbacks; a checkpoint saves it
     leads: bool = True  # across hosts, true in only one process: the one that should write files
-    body: Callable[..., Any] | None = field(default=None, repr=False)  # the loop's step
+    body: Any = field(default=None, repr=False)  # the loop's step
     data: Any = field(default=None, repr=False)
     callbacks: list[Any] = field(default_factory=list, repr=False)
 

@@ -169,7 +169,7 @@ def impurities():
         "a rare coin of Python's": lambda w: w * (5 if python.random() < 0.1 else 1),
         "a generator in an object": lambda w: w * (5 if config.rng.rand() < 0.1 else 1),
         "a bound method": lambda w: w * draw(),
-        "fruitnet's generator": lambda w: w * fn.randn(1)[0],
+        "fruitnet's generator": lambda w: w * fn.glorot_uniform(1)[0],
         "a counter": counting,
         "a counter in a layer": Noisy(),
         "a counter in an array": tallying(np.zeros(1), 0),

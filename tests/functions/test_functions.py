@@ -11,10 +11,10 @@ import pytest
 from support import SHARED, X, Y, close, finite_differences, needs_shared, network
 
 import fruitnet as fn
-from fruitnet.functions import losses, nonlinearities
+from fruitnet.functions import activations, losses
 
 ELEMENTWISE = sorted(
-    set(nonlinearities.__all__) - {"softmax", "logsoftmax", "logsumexp", "identity", "rrelu"}
+    set(activations.__all__) - {"softmax", "logsoftmax", "logsumexp", "identity", "rrelu"}
 )
 LOSSES = sorted(set(losses.__all__) - {"label_smoothing"})
 

@@ -95,6 +95,7 @@ def test_adjusting_one_part_leaves_the_rest_and_the_rule():
     assert (weights(model[1]) != weights(before[1])).all()
 
 
+@pytest.mark.needs_engine
 def test_rates_are_data():
     """Pitfall 8: a sweep over rates compiles once."""
     for make in fn.Adam, optax.adam, lambda rate: fn.Momentum(rate, 1 - rate):
@@ -122,6 +123,7 @@ def test_a_bare_rule_keeps_a_state_for_each_model(make):
     assert gone() is None
 
 
+@pytest.mark.needs_engine
 def test_optax_masks_schedules_and_line_searches():
     model = network()
     labels = jax.tree.map(lambda a: "weight" if a.ndim == 2 else "bias", model)

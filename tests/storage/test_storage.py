@@ -195,6 +195,7 @@ def test_a_resumed_run_equals_an_unbroken_one(make_rule, every, failures, tmp_pa
         assert resumed == history and (got == expected).all()
 
 
+@pytest.mark.needs_engine
 def test_a_killed_process_resumes(tmp_path, monkeypatch):
     code = """
 import sys, fruitnet as fn

@@ -7,15 +7,23 @@ import tracemalloc
 import jax
 import numpy as np
 import pytest
-from support import X, Y, close, loss, network, python, run_python, weights
+from support import X, Y, close, gan_step, loss, network, python, run_python, weights
 
 import fruitnet as fn
+
+pytestmark = pytest.mark.needs_engine
 
 
 def script(data, rule, **options):
     model = network(fn.BatchNorm(4), fn.Dropout(0.3))
     history = fn.train(loss, model, data, rule, **options)
     return np.concatenate([history.losses, weights(model), np.ravel(model(X))])
+
+
+def gan(**options):
+    step, *models = gan_step()
+    history = fn.foreach(step, fn.DataLoader(X[:23], 10, shuffle=True), epochs=2, **options)
+    return np.concatenate([*history.values.values(), weights(models)])
 
 
 def test_several_devices_match_one():
@@ -42,6 +50,7 @@ model, opt = network(), fn.Adam()
 for devices in "all", None, 2:
     fn.train(loss, model, loader, opt, devices=devices, validation=(X, Y))
 fn.trainstep(loss, model, (X, Y), opt)
+close(gan(devices="all"), gan(), 1e-4)
 """
     assert not run_python(code, JAX_NUM_CPU_DEVICES="4", JAX_PLATFORMS="cpu").stderr
 
@@ -136,7 +145,8 @@ def test_a_mapped_file_streams_in_blocks(tmp_path):
     images[:, 0] = np.arange(120_000) % 251
 
     def first_pixel(m, x):
-        assert x.dtype == np.uint8
+        if x.dtype != np.uint8:
+            raise TypeError
         return m(x[:, :1]).mean()
 
     fn.train(first_pixel, fn.Scale(1), fn.DataLoader(images[:100], 100), fn.Descent(0))

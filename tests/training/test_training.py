@@ -119,6 +119,7 @@ def test_leftovers_from_an_old_model(compile):
         fn.train(loss, lambda x: new(x), data, fn.Adam(), compile=compile)
 
 
+@pytest.mark.needs_engine
 def test_interrupting_leaves_a_completed_step():
     """Pitfall 4: Ctrl-C stops an endless run, and no array that the user holds is deleted."""
     model = fn.Scale([0.0], False)
@@ -284,6 +285,7 @@ def test_progress_shows_on_a_terminal_and_only_for_long_work(terminal, monkeypat
     assert ("3/3" in screen.getvalue()) == terminal
 
 
+@pytest.mark.needs_engine
 def test_seeded_training_in_threads():
     def fit(_):
         with seeded(3):
@@ -297,6 +299,7 @@ def test_seeded_training_in_threads():
     assert sys.stdout is stdout
 
 
+@pytest.mark.needs_engine
 def test_memory_stays_flat_over_many_steps():
     model, opt = network(), fn.Descent()
     fn.train(loss, model, zip(X, Y, strict=True), opt)
@@ -308,6 +311,7 @@ def test_memory_stays_flat_over_many_steps():
     assert len(history.losses) == 200_000 and peak - kept < 3e6 and kept < 200_000 * 40
 
 
+@pytest.mark.needs_engine
 def test_importing_is_harmless():
     """Pitfall 30: no device is started, no precision changed, no GPU memory reserved."""
     code = """

@@ -1,4 +1,4 @@
-"""A sketch must give what plain Python gives, or else make way for JAX's own trace."""
+"""A compiled `gradient` must give what JAX's own differentiation of the same function gives."""
 
 import contextlib
 import copy
@@ -71,7 +71,7 @@ def test_values_and_gradients_match_jax(name):
             close(0 * theirs if ours is None else ours, theirs)
 
 
-def test_built_in_parts_need_no_trace_by_jax(monkeypatch):
+def test_a_second_call_is_not_traced(monkeypatch):
     images = np.random.default_rng(0).integers(256, size=(24, 6, 6, 1), dtype=np.uint8)
     model = fn.Chain(
         fn.Conv((3, 3), 1, 2, fn.relu), fn.MeanPool((2, 2)), fn.flatten, fn.Dropout(0.5),
@@ -83,13 +83,14 @@ def test_built_in_parts_need_no_trace_by_jax(monkeypatch):
         fn.train(loss, model, ((images, Y) for _ in range(2)), fn.Descent(1e-4))
 
     run(0.5)
-    monkeypatch.setattr(jax, "make_jaxpr", None)
     with compilations() as seen:
-        run(2)
+        run(2.0)
     assert not seen
+    monkeypatch.setattr(jax, "make_jaxpr", None)
+    run(2.0)
 
 
-def test_a_sketch_sees_current_values_without_compiling():
+def test_a_gradient_sees_current_values_without_compiling():
     x, model = X.copy(), network()
 
     def f(m):
@@ -121,7 +122,6 @@ def test_a_loss_may_start_to_keep_or_read_values():
 
 
 def test_a_generator_s_steps_may_have_side_effects(capsys):
-    """They are traced one by one anyway, so there is nothing slower to warn of."""
     results = []
     for compile in False, True:
         model, rng = network(), np.random.default_rng(0)
@@ -132,4 +132,4 @@ def test_a_generator_s_steps_may_have_side_effects(capsys):
         fn.train(noisy, model, ((X, Y) for _ in range(5)), fn.Descent(), compile=compile)
         results.append([*weights(model), rng.random()])
     close(*results)
-    assert not capsys.readouterr().err
+    assert "it can reach rng, a Generator" in capsys.readouterr().err
