@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.ad_checkpoint import checkpoint_name
 
-from .._util.arrays import concrete
+from .._util.arrays import SMALL_ARRAY, concrete
 from .levels import is_direct, jit
 
 MUST_HOLD = "fruitnet: must hold"
@@ -62,4 +62,13 @@ def stay_finite(weights: Sequence[Any]) -> bool:
 @jit
 def all_finite(arrays: Sequence[Any]) -> Any:
     """Whether no array holds NaN or infinity, either of which times 0 is NaN."""
-    return jnp.isfinite(sum((array * 0).sum() for array in arrays))
+    return jnp.isfinite(sum((_shrunk(array) * 0).sum() for array in arrays))
+
+
+def _shrunk(array: Any) -> Any:
+    """A smaller array that is finite just if `array` is. XLA multiplies five times as fast as it sums."""
+    if array.size < SMALL_ARRAY or array.ndim < 2:
+        return array
+    rows = array.reshape(-1, array.shape[-1])
+    halved_mean = jnp.full(len(rows), 0.5 / len(rows), array.dtype)  # which cannot overflow
+    return halved_mean @ rows

@@ -92,7 +92,7 @@ class Computation:
             outputs, held, weights = self.evaluate(numbers, *arrays)
             return outputs, both(held, all_finite(weights) if weights else None)
 
-        return tuned_jit(once)
+        return tuned_jit(once, self.equations())
 
     def equations(self) -> list[Any]:
         """Every equation, also those nested in others."""

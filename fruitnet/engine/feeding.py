@@ -207,18 +207,26 @@ def _columns(items: list[Any]) -> list[np.ndarray] | None:
         parts = [_columns(list(map(itemgetter(i), items))) for i in range(len(first))]
         return None if None in parts else list(itertools.chain(*parts))  # type: ignore[arg-type]
     if type(first) is np.ndarray:
-        if not _all_equal(map(attrgetter("dtype"), items)):
-            return None
-    elif not isinstance(first, int | float | np.number | np.bool_):
-        return None
-    try:
+        column = _stacked(items)
+    elif isinstance(first, int | float | np.number | np.bool_):
         column = np.array(items)
-    except ValueError:  # their shapes differ
+    else:
+        return None
+    if column is None or column.dtype.kind not in "biuf" or not _keeps_its_kind(column):
         return None
     if type(first) in PYTHON_NUMBERS and (abs(column) > LARGEST_NUMBER).any():
         return None
-    is_numeric = column.dtype.kind in "biuf" and column.dtype == np.asarray(first).dtype
-    return [column] if is_numeric and _keeps_its_kind(column) else None
+    return [column]
+
+
+def _stacked(arrays: list[np.ndarray]) -> np.ndarray | None:
+    first = arrays[0]
+    if not all(_all_equal(map(attrgetter(name), arrays)) for name in ("dtype", "shape")):
+        return None
+    try:  # for small arrays this is five times as quick as NumPy's own stacking
+        return np.frombuffer(b"".join(arrays), first.dtype).reshape(len(arrays), *first.shape)  # type: ignore[arg-type]
+    except (TypeError, ValueError):  # one of them has gaps in memory, or holds objects
+        return np.array(arrays)
 
 
 def _all_equal(values: Iterable[Any]) -> bool:

@@ -1,6 +1,7 @@
 """One item of a loop's data, as a step sees it: with its arrays, lists and tables as JAX arrays."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import jax
@@ -13,6 +14,7 @@ PYTHON_NUMBERS = (int, float, bool)  # these stay as they are, and compiled code
 LARGEST_NUMBER = 2**24  # beyond it, a float32 cannot even hold every whole number
 
 _NUMBERS = (np.ndarray, jax.Array, list, range, np.number, np.bool_)
+_shape = lru_cache(256)(jax.ShapeDtypeStruct)  # making one takes longer than a small step
 
 
 def as_array(field: Any) -> Any:
@@ -68,14 +70,14 @@ def describe(item: Any) -> tuple[Example, list[Any]]:
     def shape_of(field: Any) -> Any:
         if type(field) in PYTHON_NUMBERS and not abs(field) > LARGEST_NUMBER:
             arrays.append(asarray(field))
-            return jax.ShapeDtypeStruct((), arrays[-1].dtype, weak_type=True)
+            return _shape((), arrays[-1].dtype, weak_type=True)
         array = as_array(field)
         if isinstance(array, jax.Array):
             array = to_device(array)
         elif array is field:
             return field
         arrays.append(array)
-        return jax.ShapeDtypeStruct(array.shape, array.dtype)
+        return _shape(array.shape, array.dtype)
 
     return Example(map_fields(shape_of, item)), arrays
 

@@ -1,5 +1,6 @@
 """Taking over as many steps of a loop as can be compiled, and leaving the others to Python."""
 
+import math
 import time
 from collections.abc import Callable, Hashable, Iterator
 from types import FunctionType
@@ -138,7 +139,7 @@ class Loop:
                 after, wait = program.launch(fixed, carry, data, done, done + count)
                 items.prepare_next(block, most)
                 table = wait()
-                if not np.isnan(table[:, 0]).any():
+                if not math.isnan(table[:, 0].max()):
                     program.seconds_a_step = (time.perf_counter() - began) / count
                     carry = after
                     self._commit(found, carry, table)

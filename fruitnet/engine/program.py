@@ -33,8 +33,11 @@ class Program:
         self.computation = computation
         self.plan = plan
         self.seconds_a_step = 0.01  # a first guess, which makes the first chunk short
-        self.is_fused = plan.capacity > 1 and is_worth_a_loop(computation.equations())
-        self._compile = partial(tuned_jit, out_shardings=sharding)
+        equations = computation.equations()
+        self.is_fused = plan.capacity > 1 and is_worth_a_loop(equations)
+        compiled = partial(
+            tuned_jit, equations=equations, is_loop=self.is_fused, out_shardings=sharding
+        )
         carried_outputs = [output for _, output, _ in plan.carried]
         # Weights that are NaN stay so, and are checked once, after the last step.
         self._lasting = {
@@ -43,10 +46,10 @@ class Program:
             if output is not None and output in carried_outputs
         }
         if self.is_fused:
-            self._run = self._compile(self._loop)
+            self._run = compiled(self._loop)
         else:
-            self._run = self._compile(self._only_step if plan.capacity == 1 else self._step)
-            self._check = self._compile(self._checked)
+            self._run = compiled(self._only_step if plan.capacity == 1 else self._step)
+            self._check = compiled(self._checked)
 
     def _step(self, fixed: Any, carry: list[Any], block: Any, i: Any, drawn_row: Any) -> Any:
         items, draws = block
@@ -72,8 +75,8 @@ class Program:
         weights = [carry[position] for position in self._lasting.values()]
         return jnp.where(all_finite(weights), records, jnp.nan)
 
-    def _only_step(self, *args: Any) -> Any:
-        carry, record = self._step(*args)
+    def _only_step(self, fixed: Any, carry: list[Any], block: Any) -> Any:
+        carry, record = self._step(fixed, carry, block, 0, 0)
         return carry, self._checked(carry, record)
 
     def _loop(self, fixed: Any, carry: list[Any], block: Any, span: Any) -> Any:
@@ -93,14 +96,16 @@ class Program:
         if self.is_fused:
             carry, table = self._run(fixed, carry, block, np.array([start, stop], np.uint32))
             return carry, lambda: np.asarray(table)[start:stop]
+        if self.plan.capacity == 1:
+            carry, record = self._run(fixed, carry, block)
+            return carry, lambda: np.asarray(record)[None]
         records: list[Any] = []
         for i in range(start, stop):
             carry, record = self._run(fixed, carry, block, np.uint32(i), np.uint32(i - start))
             if records:
                 records[-1].block_until_ready()  # keep one step queued, and no more
             records.append(record)
-        if self.plan.capacity > 1:
-            records[-1] = self._check(carry, records[-1])
+        records[-1] = self._check(carry, records[-1])
         return carry, lambda: np.array([np.asarray(record) for record in records])
 
 

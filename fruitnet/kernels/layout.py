@@ -47,7 +47,8 @@ def mean_loss(formula: Formula, has_axis: bool) -> Formula:
     """The tuned form of a loss that is averaged, for which the order of the samples is no matter."""
 
     def loss(p: Array, y: Array, **options: Any) -> Array:
-        if p.ndim != 2 or not _are_scalars(*options.values()):
+        is_narrow = p.ndim == 2 and (has_axis or p.shape[1] <= NARROW)
+        if not is_narrow or not _are_scalars(*options.values()):
             return formula(p, y, **options)
         if has_axis:
             options["axis"] = -1 - options.get("axis", -1)
