@@ -1,4 +1,4 @@
-"""A fixed seed for every test, names for doctests, and the framework's tests with the engine off."""
+"""A fixed seed, names for doctests, and the framework's tests with the engine off as well."""
 
 import signal
 from weakref import WeakKeyDictionary

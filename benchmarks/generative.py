@@ -61,7 +61,7 @@ def gan():
 
 
 def vae():
-    """MNIST: a 784-256 encoder, 16 latent numbers and a 256-784 decoder, one epoch of 64 a batch."""
+    """MNIST: a 784-256 encoder, 16 latent numbers and a 256-784 decoder, in batches of 64."""
     images = fn.datasets.mnist("train").x.reshape(-1, 784).astype(np.float32) / 255
     encoder, torch_encoder = perceptrons(784, 256, 32)
     decoder, torch_decoder = perceptrons(16, 256, 784)

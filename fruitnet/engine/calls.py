@@ -13,7 +13,7 @@ from . import cache
 from .levels import may_compile
 from .lookup import Refusal, Site, jax_settings
 from .randomness import generator, rewind, state_of
-from .tracing import Trace
+from .trace import Trace
 
 R = TypeVar("R")
 

@@ -66,7 +66,7 @@ def all_finite(arrays: Sequence[Any]) -> Any:
 
 
 def _shrunk(array: Any) -> Any:
-    """A smaller array that is finite just if `array` is. XLA multiplies five times as fast as it sums."""
+    """A smaller array that is finite just if `array` is. XLA multiplies far faster than it sums."""
     if array.size < SMALL_ARRAY or array.ndim < 2:
         return array
     rows = array.reshape(-1, array.shape[-1])

@@ -13,6 +13,8 @@ from .context import NeedsPython
 from .known import Unknown
 from .reach import Node, Snapshot
 
+Change = tuple[Node, Any, Any]  # a container, a key, and what now stands there
+
 
 class _Unfollowed(Unknown):
     """Stands for an attribute that no code seemed to mention, in case some does after all."""
@@ -104,12 +106,12 @@ class Copy:
             if child is not kinds.MISSING and not is_fixed:
                 kind.put(copy, key, child)  # type: ignore[misc]
 
-    def changes(self) -> list[tuple[Node, Any, Any]]:
+    def changes(self) -> list[Change]:
         """Each (node, key, value) at which the copy now holds another object than it was given.
 
         The key is None if a container has gained or lost entries.
         """
-        found: list[tuple[Node, Any, Any]] = []
+        found: list[Change] = []
         for node in filter(self.is_private, self.snapshot.nodes):
             copy = self.things[node.number]
             if node.kind.form(copy) != node.form:

@@ -197,7 +197,7 @@ def _padded(rows: np.ndarray, capacity: int) -> np.ndarray:
 
 
 def _columns(items: list[Any]) -> list[np.ndarray] | None:
-    """The quick way to stack the fields of items, if each holds one type of NumPy array or number."""
+    """The quick way to stack items' fields, if each holds one type of NumPy array or number."""
     first = items[0]
     if not _all_equal(map(type, items)):
         return None

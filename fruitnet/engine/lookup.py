@@ -11,11 +11,13 @@ from typing import Any
 import jax
 
 from . import cache, kinds
+from .changes import Changes
 from .context import NeedsPython
 from .floats import FloatHistory
 from .items import Example
 from .reach import Node, Snapshot
-from .tracing import Changes, NeedsValues, Trace
+from .trace import Trace
+from .tracing import NeedsValues
 from .watch import Watch, may_change_shared
 
 _RECENT = 8  # traces whose guards are tried before a new snapshot is taken
@@ -98,7 +100,7 @@ class Site:
         failures = self.failures.setdefault(codes, _Failures())
         if varying := failures.floats.varying_in(snapshot):
             found = self._for_snapshot(Snapshot(roots, varying), settings, failures)
-            if type(found) is not Refusal:
+            if not isinstance(found, Refusal):
                 return found
             failures.floats.give_up()
         return self._for_snapshot(snapshot, settings, failures)

@@ -21,7 +21,7 @@ from .levels import may_compile
 from .lookup import Found, Refusal, Site
 from .program import Plan, Program
 from .randomness import draw_for_steps, generator, rewind, state_of
-from .tracing import Trace
+from .trace import Trace
 
 _CHUNK_SECONDS = 0.2  # how often Python gets a turn, for the progress bar and Ctrl-C
 _CHUNK_STEPS = 64  # across hosts, which must all stop at the same steps

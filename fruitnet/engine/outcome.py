@@ -17,12 +17,12 @@ Step = tuple[int, Callable[..., Any], Callable[[list[Any]], Any]]
 class Outcome:
     """A list of steps over a table of values: the reachable objects, then all that is made.
 
-    `outputs` are the tracers whose values compiled code must give. An object that was in the copy
-    from the start stands for the user's own, so `update` can return the very model it was given.
+    An object that was in the copy from the start stands for the user's own, so a function can
+    return the very model that it was given.
     """
 
     def __init__(self, copy: Copy, result: Any, changes: list[tuple[Node, Any, Any]]) -> None:
-        self.outputs: list[Any] = []
+        self._outputs: list[Any] = []
         self._table: list[Any] = []
         self._first = len(copy.things)
         self._output_places: list[int] = []
@@ -42,6 +42,11 @@ class Outcome:
         del self._places
         self.gives_one_array = self._output_places == [self._result] and not changes
         self.origin = origin(result)
+
+    def take_outputs(self) -> list[Any]:
+        """The tracers whose values compiled code must give. They are not kept."""
+        outputs, self._outputs = self._outputs, []
+        return outputs
 
     def apply(self, things: list[Any], outputs: list[Any]) -> Any:
         """Make the changes to the user's `things`, and give the function's result."""
@@ -91,7 +96,7 @@ class Outcome:
 
     def _output(self, array: Any) -> int:
         place = self._places[id(array)] = self._constant(None)
-        self.outputs.append(array)
+        self._outputs.append(array)
         self._output_places.append(place)
         if name := origin(array):
             self._step(self._building, note_origin, place, self._constant(name))

@@ -10,7 +10,7 @@ import numpy as np
 
 from .checks import all_finite
 from .computation import Computation, both
-from .tracing import Carried
+from .trace import Carried
 from .tuning import is_worth_a_loop, tuned_jit
 
 

@@ -44,7 +44,7 @@ def along_axis(formula: Formula) -> Formula:
 
 
 def mean_loss(formula: Formula, has_axis: bool) -> Formula:
-    """The tuned form of a loss that is averaged, for which the order of the samples is no matter."""
+    """The tuned form of a loss that is averaged, and so does not depend on the order of axes."""
 
     def loss(p: Array, y: Array, **options: Any) -> Array:
         is_narrow = p.ndim == 2 and (has_axis or p.shape[1] <= NARROW)

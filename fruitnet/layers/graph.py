@@ -167,7 +167,7 @@ class Graph:
 
     @contextmanager
     def holding(self, arrays: Sequence[Any]) -> Iterator[None]:
-        """Let the model hold `arrays` for a while. One that it replaces meanwhile stays replaced."""
+        """Let the model hold `arrays` for a while. One that it replaces stays replaced."""
         try:
             self.write_all(arrays)
             yield

@@ -3,28 +3,23 @@
 import inspect
 import random
 import sys
-from copy import copy
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from ..engine.randomness import generator, rewind, state_of
 from ..engine.reach import Snapshot
-from ..layers.graph import layers_in
 from ..layers.inspection import unwrap
-from ..optimisers.rule import settings
-from ..optimisers.state import Table
 from ..training.callbacks import Callback
 from ..training.finding import models_in, one_or_list, tables_in
 from ..training.run import History, Run
 from ..training.step import TrainingStep
 from .files import PathLike, read, remove_drafts, write
+from .migration import migrated
+from .optimisers import fits, restore_optimiser, rules_of, saved_optimiser
 from .restoring import loadmodel
 from .variables import Variables, now_at
-
-Rules = list[tuple[Any, bool]]  # a copy of each leaf's rule, and whether it is frozen
 
 
 class Checkpoint(Callback):
@@ -55,10 +50,10 @@ class Checkpoint(Callback):
             self._models = [node for node in snapshot.nodes if node.thing is unwrap(run.model)]
         self._variables = Variables(snapshot, [*self._models, *self._tables])
         self._generators = _generators(run)
-        self._first_rules = [_rules(node.thing) for node in self._tables]
+        self._first_rules = [rules_of(node.thing) for node in self._tables]
         self._pending: Any = None  # the generators' state, once the data has caught up
         if self.path.exists():
-            self._resume(run, _migrated(read(self.path, "checkpoint")))
+            self._resume(run, migrated(read(self.path, "checkpoint"), self._chance()))
             print(f"fruitnet: resuming {self.path} from step {run.step}.", file=sys.stderr)
         if run.leads:
             remove_drafts(self.path)
@@ -76,11 +71,10 @@ class Checkpoint(Callback):
             return
         tables = zip(map(now_at, self._tables), self._first_rules, strict=True)
         checkpoint = {
-            "history": jax.tree.map(np.array, vars(run.history), is_leaf=_is_list),
-            "value names": [list(run.history.values), list(run.history.validation_values)],
+            "history": _packed(vars(run.history)),
             "stopped": run.stopped,
             "memory": run.memory,
-            "optimisers": [_saved_optimiser(table, first) for table, first in tables],
+            "optimisers": [saved_optimiser(table, first) for table, first in tables],
             "variables": self._variables.changed(),
             "chance": self._chance(),
             "chance at epoch start": self._at_epoch_start if run.position else self._chance(),
@@ -94,7 +88,7 @@ class Checkpoint(Callback):
         tables = [node.thing for node in self._tables]
         optimisers = saved["optimisers"]
         try:
-            if len(tables) != len(optimisers) or not all(map(_fits, tables, optimisers)):
+            if len(tables) != len(optimisers) or not all(map(fits, tables, optimisers)):
                 raise ValueError("The model or the optimiser differs.")
             if len(saved["chance"]) != len(self._generators):
                 raise ValueError("The random generators differ.")
@@ -105,9 +99,9 @@ class Checkpoint(Callback):
                 f"{self.path} belongs to another run. {error} Delete it, or use another path."
             ) from error
         for table, optimiser in zip(tables, optimisers, strict=True):
-            _restore_optimiser(table, optimiser, run.opt)
+            restore_optimiser(table, optimiser, run.opt)
         self._first_rules = [optimiser["first rules"] for optimiser in optimisers]
-        vars(run.history).update(vars(_history(saved)))
+        vars(run.history).update(vars(History(**_unpacked(saved["history"]))))
         run.stopped = saved["stopped"]
         run.memory = saved["memory"]
         self._pending = saved["chance"] if run.position else None
@@ -141,74 +135,14 @@ def _is_builtin(callback: Any) -> bool:
     return type(callback).__module__.startswith("fruitnet.")
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list)
+def _packed(value: Any) -> Any:
+    """A part of a history, with its lists as arrays, which a file holds far more tightly."""
+    if isinstance(value, dict):
+        return {name: _packed(part) for name, part in value.items()}
+    return np.array(value)
 
 
-def _history(saved: dict[str, Any]) -> History:
-    history = History(**jax.tree.map(lambda array: array.tolist(), saved["history"]))
-    names, validation_names = saved["value names"]  # in their order, which JAX does not keep
-    history.values = {name: history.values[name] for name in names}
-    history.validation_values = {name: history.validation_values[name] for name in validation_names}
-    return history
-
-
-def _migrated(saved: dict[str, Any]) -> dict[str, Any]:
-    """A checkpoint of any format version in today's form. Version 1 had just one optimiser."""
-    if "optimisers" in saved:
-        return saved
-    optimiser = {name: saved[name] for name in ("states", "rules", "first rules")}
-    optimiser["frozen layers"] = None
-    return saved | {"optimisers": [optimiser], "variables": {}, "value names": [[], []]}
-
-
-def _holders(table: Table) -> list[Any]:
-    """The objects that have a `state`."""
-    return [table.transformation] if table.transformation else table.leaves
-
-
-def _rules(table: Table) -> Rules:
-    copies = {
-        id(leaf.rule): None if table.transformation else copy(leaf.rule) for leaf in table.leaves
-    }
-    return [(copies[id(leaf.rule)], leaf.frozen) for leaf in table.leaves]
-
-
-def _saved_optimiser(table: Table, first_rules: Rules) -> dict[str, Any]:
-    frozen = set(map(id, table.frozen_layers))
-    return {
-        "states": jax.tree.leaves([holder.state for holder in _holders(table)]),
-        "rules": _rules(table),
-        "first rules": first_rules,
-        "frozen layers": [id(layer) in frozen for layer in layers_in(table.model)],
-    }
-
-
-def _fits(table: Table, saved: dict[str, Any]) -> bool:
-    def outline(optimiser: dict[str, Any]) -> tuple[list[Any], list[Any]]:
-        kinds = [type(rule) for rule, _ in optimiser["rules"]]
-        return kinds, [array.shape for array in optimiser["states"]]
-
-    return outline(_saved_optimiser(table, [])) == outline(saved)
-
-
-def _restore_optimiser(table: Table, saved: dict[str, Any], bare_rule: Any) -> None:
-    """What callbacks had changed is restored. What they had not follows the script as it is now."""
-    holders = _holders(table)
-    structure = jax.tree.structure([holder.state for holder in holders])
-    for holder, state in zip(holders, jax.tree.unflatten(structure, saved["states"]), strict=True):
-        holder.state = state
-    histories = zip(table.leaves, saved["first rules"], saved["rules"], strict=True)
-    has_frozen_or_thawed = False
-    for leaf, (first_rule, was_frozen), (rule, frozen) in histories:
-        if rule != first_rule and leaf.rule is bare_rule:
-            vars(bare_rule).update(settings(rule))
-        elif rule != first_rule:
-            leaf.rule = rule
-        if frozen != was_frozen:
-            leaf.frozen = frozen
-            has_frozen_or_thawed = True
-    if has_frozen_or_thawed and saved["frozen layers"]:
-        flags = zip(layers_in(table.model), saved["frozen layers"], strict=True)
-        table.frozen_layers = [layer for layer, frozen in flags if frozen]
-        table.tell_layers()
+def _unpacked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _unpacked(part) for name, part in value.items()}
+    return value.tolist()

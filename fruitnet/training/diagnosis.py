@@ -119,8 +119,9 @@ def failure(item: Any, items: Feed, step: int) -> Exception:
             continue
         bad = np.argwhere(~np.isfinite(field))
         if len(bad):
+            value = np.asarray(field)[tuple(bad[0])]
             return ValueError(
-                f"The data holds {np.asarray(field)[tuple(bad[0])]} at {_locate(items, bad[0].tolist())} "
+                f"The data holds {value} at {_locate(items, bad[0].tolist())} "
                 f"(array {part}; all count from 0), met at step {step}. Drop or fill that value."
             )
     return FloatingPointError(

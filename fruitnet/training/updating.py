@@ -48,39 +48,41 @@ def move_weights(
     """The work of `update`. It returns False if there were weights to train, but no gradients."""
     graph = Graph(unwrap(model))
     table = state._table
-    grads = {}
-    for position in graph.parameters:
-        g = array_like(graph, position, grad)
-        if g is not None:
-            grads[position] = real(g)
+    grads = _by_position(graph, grad)
     leaves = table.leaves_for(graph, list(grads))
     grads = {position: g for position, g in grads.items() if not leaves[position].frozen}
     if not grads:
         return all(leaf.frozen for leaf in table.leaves)
 
-    if table.transformation:
-        weights, states = table.transformation.step(
-            graph, table.positions_in(graph), grads, value, loss_at
-        )
-    else:
-        weights, states = _step_each(graph, leaves, grads)
+    def next_weights_and_states() -> tuple[Arrays, list[Any]]:
+        if optax_rule := table.transformation:
+            return optax_rule.step(graph, table.positions_in(graph), grads, value, loss_at)
+        return _step_each(graph, leaves, grads)
+
+    weights, states = next_weights_and_states()
     if not stay_finite(list(weights.values())):
         if not table.transformation:
             with compiling(False):
-                _step_each(graph, leaves, grads)  # so that a rule can raise an error of its own
+                next_weights_and_states()  # so that a rule can raise an error of its own
         raise NotFinite(
             "The step would leave NaN or infinite weights, so it was not taken. Look for NaN in "
             "the data, or a root or a logarithm of zero; or lower the learning rate."
         )
-
-    def store() -> None:
-        for position, weight in weights.items():
-            graph.write(position, weight)
-        for holder, next_state in states:
-            holder.state = next_state
-
-    uninterrupted(store)
+    uninterrupted(lambda: _store(graph, weights, states))
     return True
+
+
+def _by_position(graph: Graph, grad: Any) -> Arrays:
+    """The gradient of each of the model's parameters that has one."""
+    found = {position: array_like(graph, position, grad) for position in graph.parameters}
+    return {position: real(g) for position, g in found.items() if g is not None}
+
+
+def _store(graph: Graph, weights: Arrays, states: list[Any]) -> None:
+    for position, weight in weights.items():
+        graph.write(position, weight)
+    for holder, next_state in states:
+        holder.state = next_state
 
 
 def _step_each(graph: Graph, leaves: dict[int, Leaf], grads: Arrays) -> tuple[Arrays, list[Any]]:

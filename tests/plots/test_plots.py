@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
+import fruitnet as fn
 from fruitnet import plots
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -300,3 +301,21 @@ def test_plots_do_not_import_jax():
 def test_history_draws_the_losses_of_a_hand_written_loop():
     (line,) = plots.history([3, 2, 1]).lines
     assert line.get_ydata().tolist() == [3, 2, 1]
+
+
+def test_history_draws_values_beside_the_loss():
+    values = {"$accuracy$": [0.5, np.nan, 0.9]}
+    h = fn.History([3.0, 2.0, 1.0], [3], [1.5], [3], values, {"$accuracy$": [0.8]})
+    left, right = fn.plots.history(h).figure.axes
+    assert [list(line.get_ydata()) for line in left.lines] == [[3, 2, 1], [1.5]]
+    assert [list(line.get_ydata()) for line in right.lines] == [[0.5, 0.9], [0.8]]
+    assert list(right.lines[0].get_xdata()) == [1, 3] and not right.yaxis.label.get_parse_math()
+    assert fn.plots.history(h, "$accuracy$").get_ylabel() == "$accuracy$"
+    with pytest.raises(ValueError, match="'loss'"):
+        fn.plots.history(h, "precision")
+
+
+def test_history_draws_a_step_s_values_on_one_scale():
+    ax = fn.plots.history(fn.foreach(lambda t: {"up": t, "down": -t}, range(3)))
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["up", "down"]
+    assert len(ax.figure.axes) == 1 and list(ax.lines[1].get_ydata()) == [0, -1, -2]

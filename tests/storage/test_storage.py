@@ -228,13 +228,32 @@ def test_a_checkpoint_clears_only_its_own_unfinished_files(tmp_path, monkeypatch
     assert set(tmp_path.iterdir()) == {other, tmp_path / "run"}
 
 
-def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
-    (tmp_path / "old").write_bytes((FILES / "checkpoint-1.safetensors").read_bytes())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_of_each_format_still_resumes(version, tmp_path):
+    (tmp_path / "old").write_bytes((FILES / f"checkpoint-{version}.safetensors").read_bytes())
     history, expected = script(tmp_path / "new", fn.Adam, 1)
     resumed, got = script(tmp_path / "old", fn.Adam, 1)
     close(resumed.losses[:7], history.losses[:7], 1e-3)
     assert len(resumed.losses) == 20
     close(got, expected, 1e-2)
+
+
+def noisy_script(path, epochs):
+    """A run with optax, and generators in a closure, in the loader and in a callback."""
+    model, noise, other = network(), np.random.default_rng(1), np.random.default_rng(2)
+
+    def noisy(m, x, y):
+        return loss(m, x + noise.normal(size=x.shape), y)
+
+    data = fn.DataLoader((X, Y), 12, shuffle=True, rng=3)
+    callbacks = [fn.Checkpoint(path), lambda run: other.random()]
+    fn.train(noisy, model, data, optax.adam(0.1), epochs=epochs, callbacks=callbacks)
+    return [*weights(model), other.random()]
+
+
+def test_a_checkpoint_of_format_1_finds_its_generators(tmp_path):
+    (tmp_path / "old").write_bytes((FILES / "checkpoint-generators-1.safetensors").read_bytes())
+    close(noisy_script(tmp_path / "old", 4), noisy_script(tmp_path / "new", 4), 1e-4)
 
 
 def test_a_checkpoint_never_takes_over_another_file(tmp_path):
