@@ -30,7 +30,7 @@ class Mentions:
     names: set[str] = field(default_factory=set)  # every attribute, global and string
     sets_variables: bool = False  # by `global` or `nonlocal`
     sets_attributes: bool = False
-    works_in_place: bool = False  # it has an operator such as +=
+    works_in_place: bool = False  # it has an operator such as +=, or sorts
     obstacle: str | None = None
 
 
@@ -39,6 +39,7 @@ def mentions(code: CodeType) -> Mentions:
     """Read a function's code."""
     found = Mentions()
     _read(code, set(code.co_freevars), found)
+    found.works_in_place |= "sort" in found.names
     if escapes := found.names & _ESCAPES:
         found.obstacle = f"uses .{min(escapes)}"
     return found
@@ -70,6 +71,8 @@ def _read(code: CodeType, outer_variables: set[str], found: Mentions) -> None:
             found.works_in_place |= step.argrepr.endswith("=")
         elif operation == "PUSH_EXC_INFO" and steps[position + 1].opname == "POP_TOP":
             found.obstacle = "catches errors"  # a bare `except:`
+        elif operation.startswith("FORMAT_"):
+            found.names.add("format")
         elif operation in _OBSTACLES:
             found.obstacle = _OBSTACLES[operation]
 

@@ -40,9 +40,10 @@ def new_arrays(copy: Copy, changes: list[Change]) -> dict[int, Any]:
         return {}
     before = copy.snapshot
     pairs = list(zip(before.nodes, copy.things, strict=True))
+    stood_for = {node for node in before.nodes if node.kind in kinds.ARRAYS} | before.avoidable
     after = Snapshot(
         copy.things[0],
-        stand_ins={id(thing): node for node, thing in pairs if node.kind in kinds.ARRAYS},
+        stand_ins={id(thing): node for node, thing in pairs if node in stood_for},
         namespaces={id(node.thing): thing for node, thing in pairs if node.kind is kinds.NAMESPACE},
     )
     refusal = Changes(f"it changes {_culprit(changes)}")

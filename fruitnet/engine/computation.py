@@ -17,13 +17,12 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, subjaxprs
 
 from .checks import MUST_BE_FINITE, MUST_HOLD, all_finite
 from .known import Identity
+from .numpy_inputs import Bound
 from .randomness import DRAWN
 from .tuning import tuned_jit
 
 # The engine never differentiates what it has traced, so such a call's rules play no part.
 _CUSTOM_DERIVATIVES = ("custom_jvp_call", "custom_vjp_call")
-
-Bounds = Sequence[tuple[Any, tuple[int, ...]]]
 
 
 class Computation:
@@ -34,7 +33,7 @@ class Computation:
     """
 
     def __init__(
-        self, jaxpr: Jaxpr, floats: Sequence[Any], inputs: Sequence[Any], bounds: Bounds
+        self, jaxpr: Jaxpr, floats: Sequence[Any], inputs: Sequence[Any], bounds: Sequence[Bound]
     ) -> None:
         marked: dict[str, list[Any]] = {MUST_HOLD: [], MUST_BE_FINITE: [], DRAWN: []}
         equations = []
@@ -80,8 +79,11 @@ class Computation:
         outputs = [next(results) for _ in range(self.outputs)]
         conditions = [jnp.all(next(results)) for _ in range(self._conditions)]
         for limits in self._limits:
-            index = next(results)
-            conditions.append(jnp.all((index >= 0) & (index <= np.array(limits).squeeze())))
+            value = next(results)
+            if limits is None:
+                conditions.append(jnp.all(jnp.isfinite(value)))
+            else:
+                conditions.append(jnp.all((value >= 0) & (value <= np.array(limits).squeeze())))
         return outputs, reduce(jnp.logical_and, conditions) if conditions else None, list(results)
 
     @cached_property

@@ -6,23 +6,13 @@ done to the copy: nothing of the user's needs to be put back, and other threads 
 
 import builtins
 from types import CellType, FunctionType, MethodType, ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 from . import kinds
-from .context import NeedsPython
-from .known import Unknown
 from .reach import Node, Snapshot
+from .tripwire import Tripwire, TripwireFunction
 
 Change = tuple[Node, Any, Any]  # a container, a key, and what now stands there
-
-
-class _Unfollowed(Unknown):
-    """Stands for an attribute that no code seemed to mention, in case some does after all."""
-
-    def __getattr__(self, name: Any = None) -> NoReturn:
-        raise NeedsPython("a library reads an attribute that the code does not name")
-
-    __bool__ = __eq__ = __hash__ = __format__ = __repr__ = __getattr__  # type: ignore[assignment]
 
 
 class Copy:
@@ -31,6 +21,7 @@ class Copy:
     def __init__(self, snapshot: Snapshot, arrays: dict[Node, Any]) -> None:
         self.snapshot = snapshot
         self._made: dict[Node, Any] = dict(arrays)
+        self._made |= {node: TripwireFunction(str(node.problem)) for node in snapshot.avoidable}
         self.things = [self._copy_of(node) for node in snapshot.nodes]
         for node in snapshot.nodes:
             if self.is_private(node):
@@ -99,6 +90,8 @@ class Copy:
                 name: children[name] if name in children else _stand_in(name, value)
                 for name, value in list(node.thing.items())
             }
+        if kind is kinds.INSTANCE:
+            children = {name: _stand_in(name, None) for name in kinds.slots(type(copy))} | children
         if kind in (kinds.DICT, kinds.ATTRIBUTES):
             copy.clear()
         for key, child in children.items():
@@ -128,7 +121,9 @@ _FIXED = ("__closure__", "__globals__", "__dict__", "__class__")  # set when an 
 
 
 def _stand_in(name: str, value: Any) -> Any:
-    return value if value is None or name.startswith("__") else _Unfollowed()
+    """What to put for an attribute that no code seemed to mention, in case some does after all."""
+    is_special = name.startswith("__")
+    return value if is_special else Tripwire(f"a library reads .{name}, which the code never names")
 
 
 def _is_same_constant(node: Node, value: Any) -> bool:

@@ -208,7 +208,7 @@ def _columns(items: list[Any]) -> list[np.ndarray] | None:
         return None if None in parts else list(itertools.chain(*parts))  # type: ignore[arg-type]
     if type(first) is np.ndarray:
         column = _stacked(items)
-    elif isinstance(first, int | float | np.number | np.bool_):
+    elif type(first) in PYTHON_NUMBERS or isinstance(first, np.number | np.bool_):
         column = np.array(items)
     else:
         return None

@@ -9,10 +9,12 @@ import numpy as np
 
 from .._util.arrays import asarray, refuse_masked, to_device
 from .._util.fields import fields, map_fields
+from .tripwire import Tripwire
 
-PYTHON_NUMBERS = (int, float, bool)  # these stay as they are, and compiled code imitates them
+PYTHON_NUMBERS = (int, float)  # these stay as they are, and compiled code imitates them
 LARGEST_NUMBER = 2**24  # beyond it, a float32 cannot even hold every whole number
 
+_SETTINGS = (str, bool, type(None))  # each value of these has a trace of its own
 _NUMBERS = (np.ndarray, jax.Array, list, range, np.number, np.bool_)
 _shape = lru_cache(256)(jax.ShapeDtypeStruct)  # making one takes longer than a small step
 
@@ -46,7 +48,7 @@ class Example:
     """
 
     def __init__(self, outline: Any) -> None:
-        self._outline = outline
+        self._outline = map_fields(_without_data, outline)
         parts = fields(outline)
         self.shapes = [part for part in parts if type(part) is jax.ShapeDtypeStruct]
         others = [part for part in parts if type(part) is not jax.ShapeDtypeStruct]
@@ -54,11 +56,13 @@ class Example:
         self.key = _key(outline)
 
     def filled(self, arrays: Sequence[Any]) -> Any:
-        """An item like this one that holds `arrays`."""
+        """An item like this one that holds `arrays`. The step must not touch its other data."""
         waiting = iter(arrays)
 
         def fill(part: Any) -> Any:
-            return next(waiting) if type(part) is jax.ShapeDtypeStruct else part
+            if type(part) is jax.ShapeDtypeStruct:
+                return next(waiting)
+            return part
 
         return map_fields(fill, self._outline)
 
@@ -82,9 +86,14 @@ def describe(item: Any) -> tuple[Example, list[Any]]:
     return Example(map_fields(shape_of, item)), arrays
 
 
+def _without_data(field: Any) -> Any:
+    problem = None if type(field) is jax.ShapeDtypeStruct else _problem(field)
+    return Tripwire(problem) if problem else field
+
+
 def _problem(field: Any) -> str | None:
     """Why compiled code cannot take a field that is not an array."""
-    if isinstance(field, str | None):
+    if isinstance(field, _SETTINGS):
         return None
     if type(field) in PYTHON_NUMBERS:
         return "its data holds a Python number that is too large for 32 bits"
@@ -98,4 +107,4 @@ def _key(outline: Any) -> Any:
         return dict, tuple(outline), *map(_key, outline.values())
     if isinstance(outline, tuple):
         return type(outline), *map(_key, outline)
-    return outline if isinstance(outline, str | None) else type(outline)
+    return outline if isinstance(outline, _SETTINGS) else type(outline)

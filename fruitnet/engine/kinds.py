@@ -229,7 +229,8 @@ def _instance_kind(cls: type) -> Kind:
     module = module_of(cls)
     # Python's and NumPy's own classes, and JAX's mutable references, hold more than they show.
     is_library = is_trusted(module) and module.partition(".")[0] not in _OPAQUE_PACKAGES
-    if not (is_library or is_readable(module) or cls is SimpleNamespace):
+    is_namespace = cls is SimpleNamespace or (module, cls.__name__) == ("argparse", "Namespace")
+    if not (is_library or is_namespace or is_readable(module)):
         return UNKNOWN
     if issubclass(cls, Unknown) or hasattr(cls, "__del__") or cls.__name__ in ("Ref", "ArrayRef"):
         return UNKNOWN

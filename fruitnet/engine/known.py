@@ -166,11 +166,21 @@ def is_constant(thing: Any) -> bool:
     if issubclass(kind, (np.dtype, np.ufunc, np.str_, *_DESCRIPTORS)):
         return True
     if issubclass(kind, enum.Enum):
-        has_methods = any(callable(v) and k[0] != "_" for k, v in vars(kind).items())
-        return is_constant(thing.value) and not has_methods
+        return is_constant(thing.value) and not any(map(_has_own_code, kind.__mro__))
     if kind.__name__ in _VALUE_TYPES or kind.__name__ == "_tuplegetter":
         return is_trusted(kind.__module__) or kind.__module__ == "_collections"
     return callable(thing) and _is_library_routine(thing)
+
+
+def _has_own_code(cls: type) -> bool:
+    """Whether an enumeration's class has methods or properties that the user wrote."""
+    if is_trusted(cls.__module__):
+        return False
+    for member in vars(cls).values():
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if isinstance(function, types.FunctionType) and not is_trusted(module_of(function)):
+            return True
+    return False
 
 
 def _is_library_routine(thing: Any) -> bool:

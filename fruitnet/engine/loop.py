@@ -74,8 +74,6 @@ class Loop:
 
     def _find(self, items: Feed) -> Found | Refusal:
         example = items.example()
-        if example.problem:
-            return Refusal(example.problem)
         if example.key not in self._sites:
             self._sites[example.key] = self._site_for(example)
         found = self._sites[example.key].find(self.roots)

@@ -5,7 +5,7 @@ make no difference. It would for `timestamps - start`, which needs all 64 bits, 
 which changes a NumPy array in place.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,14 +16,17 @@ from jax.extend.core import Jaxpr, Literal
 
 from .levels import jit
 
-# These only move or choose values, or round them no more than converting the result would.
+Bound = tuple[Any, tuple[int, ...] | None]  # a variable must lie from 0 to these, or be finite
+
+# These only move or choose values.
 _MOVING = frozenset({
     "reshape", "transpose", "slice", "squeeze", "expand_dims", "broadcast_in_dim", "rev", "gather",
     "dynamic_slice", "concatenate", "copy", "copy_p", "convert_element_type", "select_n", "name",
-    "eq", "ne", "lt", "le", "gt", "ge",
 })  # fmt: skip
-_HARMLESS_FOR_FLOATS = frozenset({"mul", "div", "neg", "abs"})
-_HARMLESS_FOR_INTEGERS = frozenset({"add", "sub", "neg", "abs"})
+_COMPARING = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
+# These round a 64-bit float no more than converting their result would.
+_EXACT_FOR_FLOATS = _MOVING | {"mul", "div", "neg", "abs"}
+_EXACT_FOR_INTEGERS = _MOVING | _COMPARING | {"add", "sub", "neg", "abs"}
 # No operator or method of a NumPy array gives one of these, so the code asked JAX for it.
 _ONLY_FROM_JAX = frozenset({
     "sin", "cos", "tan", "tanh", "exp", "expm1", "log", "log1p", "sqrt", "rsqrt", "logistic", "erf",
@@ -40,7 +43,7 @@ class NumPyUse:
     needs_64_bits: bool = False
     has_arithmetic: bool = False
     most_skipped: int = 0  # the numbers that indexing leaves unread, but that would be sent
-    bounds: list[tuple[Any, tuple[int, ...]]] = field(default_factory=list)  # indices, and limits
+    bounds: list[Bound] = field(default_factory=list)
 
 
 def numpy_use(jaxpr: Jaxpr, inputs: Iterable[Any], wide: Iterable[Any]) -> NumPyUse:
@@ -62,38 +65,62 @@ def numpy_use(jaxpr: Jaxpr, inputs: Iterable[Any], wide: Iterable[Any]) -> NumPy
         if not is_numpy or _is_from_jax(equation):
             continue
         use.values.update(equation.outvars)
-        use.has_arithmetic |= name not in _MOVING
+        use.has_arithmetic |= name not in _MOVING and name not in _COMPARING
         if not wide.isdisjoint(operands):
-            kind = _kind(equation.outvars[0])
-            harmless = _HARMLESS_FOR_FLOATS if kind == "f" else _HARMLESS_FOR_INTEGERS
-            use.needs_64_bits |= name not in _MOVING and name not in harmless
-            if kind != "b":
-                wide.update(equation.outvars)
+            use.needs_64_bits |= not _is_exact(equation, name)
+            wide.update(v for v in equation.outvars if _kind(v) != "b")
     return use
 
 
-def imitates_whole_numbers(jaxpr: Jaxpr, numbers: Iterable[Any]) -> bool:
-    """Whether JAX's arithmetic on some Python ints and bools gives what Python's would.
+def _is_exact(equation: Any, name: str) -> bool:
+    """Whether 32 bits give what 64 would, up to the rounding of the result."""
+    if _kind(equation.outvars[0]) == "f":
+        return name in _EXACT_FOR_FLOATS
+    takes_floats = any(_kind(operand) == "f" for operand in equation.invars)
+    return name in _EXACT_FOR_INTEGERS and not takes_floats  # a rounded float may cross a limit
 
-    It does not for `2**-t`, which is 0 in JAX, or for a product that overflows.
+
+def python_number_bounds(jaxpr: Jaxpr, numbers: Sequence[Any]) -> list[Bound] | None:
+    """What to check so that JAX's arithmetic on Python's `numbers` gives what Python's would.
+
+    None if it might not: `2**-t` is 0 in JAX, a product may overflow, and a float has 64 bits.
     """
-    whole = {variable for variable in numbers if _kind(variable) != "f"}
-    for equation in jaxpr.eqns if whole else ():
+    values = set(numbers)
+    wide = {variable for variable in numbers if _kind(variable) == "f"}
+    bounds: list[Bound] = []
+    for equation in jaxpr.eqns if values else ():
         operands = [v for v in equation.invars if not isinstance(v, Literal)]
-        if not operands or not whole.issuperset(operands) or _is_from_jax(equation):
+        if not operands or not values.issuperset(operands) or _is_from_jax(equation):
             continue
-        if _kind(equation.outvars[0]) == "f":
-            continue
-        name = equation.params.get("name", equation.primitive.name)
-        are_ints = all(_kind(v) != "b" for v in operands)
-        is_exact = name in _HARMLESS_FOR_INTEGERS or name in ("remainder", "floor_divide")
-        if equation.primitive.name not in _MOVING and not (are_ints and is_exact):
-            return False
-        whole.update(equation.outvars)
-    return True
+        is_call = equation.primitive.name == "jit"
+        name = equation.params["name"] if is_call else equation.primitive.name
+        result = equation.outvars[0]
+        if wide.isdisjoint(operands):
+            is_alike = _is_alike_for_integers(equation, name)
+        else:
+            is_alike = _is_exact(equation, name)
+            wide.add(result)
+        if not is_alike:
+            return None
+        if name in ("div", "pow", "integer_pow"):
+            bounds.append((result, None))  # where JAX gives infinity, Python raises
+        values.add(result)
+    return bounds
 
 
-def exponent_bounds(jaxpr: Jaxpr) -> list[tuple[Any, tuple[int, ...]]]:
+def _is_alike_for_integers(equation: Any, name: str) -> bool:
+    """Whether JAX does what Python does, with integers and with the floats made from them."""
+    if _kind(equation.outvars[0]) == "f":
+        return name in _EXACT_FOR_FLOATS or name in ("add", "sub", "pow", "integer_pow")
+    kinds = set(map(_kind, equation.invars))
+    if name in _MOVING:
+        return "f" not in kinds
+    if name in ("remainder", "floor_divide"):
+        return kinds == {"i"} and isinstance(equation.invars[1], Literal)
+    return kinds == {"i"} and name in _EXACT_FOR_INTEGERS
+
+
+def exponent_bounds(jaxpr: Jaxpr) -> list[Bound]:
     """JAX refuses a negative power of an integer if it can see it, and else gives 0."""
     # Raising to a whole power goes through the exponent's bits, by shifting it to the right.
     shifts = [e for e in jaxpr.eqns if e.primitive.name == "shift_right_logical"]

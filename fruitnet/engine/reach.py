@@ -10,6 +10,7 @@ import operator
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path, PurePath
 from types import FunctionType
 from typing import Any
 
@@ -32,9 +33,11 @@ _REFLECTION = frozenset({
 _TO_CLASS = frozenset({"type", "__class__", "replace"})
 _CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
 _NEVER_RUN = frozenset({
-    "__repr__", "__str__", "__init_subclass__", "__class_getitem__", "__annotate__",
+    "__init_subclass__", "__class_getitem__", "__annotate__",
     "__annotate_func__", "_abc_impl",
 })  # fmt: skip
+_DISK_METHODS = frozenset(dir(Path)) - frozenset(dir(PurePath))
+_TO_TEXT = frozenset({"str", "repr", "ascii", "format"})
 _VARIABLE_HOLDERS = (kinds.NAMESPACE, kinds.CELL, kinds.MODULE)
 _UNSHARED_KINDS = (kinds.CONSTANT, kinds.FLOAT, kinds.TUPLE, kinds.NAMED_TUPLE, kinds.METHOD)
 
@@ -96,7 +99,7 @@ class Snapshot:
 
     In a copy that has been traced, `stand_ins` gives the node that each tracer stands for, and
     `namespaces` the copy of each module's globals. The floats at the node numbers in `varying`
-    are taken as inputs, and not as constants.
+    are taken as inputs, and not as constants. With `follow_all`, no attribute is left out.
     """
 
     def __init__(
@@ -105,7 +108,9 @@ class Snapshot:
         varying: frozenset[int] = frozenset(),
         stand_ins: dict[int, Node] | None = None,
         namespaces: dict[int, Any] | None = None,
+        follow_all: bool = False,
     ) -> None:
+        self._follow_all = follow_all
         self._varying = varying
         self._namespaces = namespaces or {}
         self.nodes: list[Node] = []
@@ -225,7 +230,7 @@ class Snapshot:
 
     def _expand_instance(self, node: Node) -> None:
         cls = type(node.thing)
-        if not is_trusted(module_of(cls)):
+        if is_readable(module_of(cls)):
             self._follow(node, "__class__")
         holders = [(node, kinds.slots(cls))]
         if cls.__dictoffset__:
@@ -256,18 +261,20 @@ class Snapshot:
             return not _is_special(name) or callable(node.kind.read(node.thing, name))
         if not _is_special(name):
             is_override = node.kind is kinds.CLASS and _overrides_library(node.thing, name)
-            return is_override or self.reflects
+            return is_override or self.reflects or _is_read_unseen(node, name)
         if node.kind is not kinds.CLASS:
             return False
         if name in _CONSTRUCTORS:
             return node.thing in self.used_classes or self.can_reach_classes
+        if name in ("__repr__", "__str__") and self.names.isdisjoint(_TO_TEXT):
+            return False
         member = vars(node.thing)[name]
         return callable(member) and not _is_generated(node.thing, member)
 
     @property
     def reflects(self) -> bool:
         """Whether some code can read attributes that it does not name."""
-        return not self.names.isdisjoint(_REFLECTION)
+        return self._follow_all or not self.names.isdisjoint(_REFLECTION)
 
     @property
     def can_reach_classes(self) -> bool:
@@ -278,7 +285,7 @@ class Snapshot:
         """Equal for two snapshots in which a function would do the same, but for arrays' values."""
         parts = []
         for node in self.nodes:
-            cls = None if node.kind in kinds.ARRAYS else type(node.thing)
+            cls = None if node.kind in (*kinds.ARRAYS, kinds.UNKNOWN) else type(node.thing)
             children = [(key, child.number) for key, child in node.children.items()]
             parts.append((node.kind, cls, node.form, *children))
         return frozenset([tuple(parts)])  # a frozenset remembers its hash
@@ -298,12 +305,26 @@ class Snapshot:
         """What can be reached without passing through a function that the user calls `pure`."""
         return reachable(self.nodes[:1], stop=lambda node: node.form is PURE_CODE)
 
+    @cached_property
+    def avoidable(self) -> set[Node]:
+        """Unknown functions that a copy can do without, since a tripwire can take their place."""
+        unknown = {
+            n for n in self.checked if n.kind is kinds.UNKNOWN and inspect.isroutine(n.thing)
+        }
+        if not unknown:
+            return unknown
+        others = [node for node in self.shared if node.kind is not kinds.UNKNOWN]
+        vouched = [node for node in self.nodes if node.form is PURE_CODE]
+        return unknown - reachable(others + vouched, stop=lambda _: False)
+
     @property
     def problem(self) -> str | None:
         """The first reachable thing that is not known to be harmless, in words."""
         for node in self.nodes:
-            if node.problem and node in self.checked and not self._is_never_read(node):
-                return node.problem
+            if node.problem and node in self.checked:
+                is_harmless = self._is_never_read(node) or self._is_unused_path(node)
+                if not is_harmless and node not in self.avoidable:
+                    return node.problem
         return None
 
     def replace_arrays(self, new: dict[int, Any]) -> None:
@@ -321,6 +342,11 @@ class Snapshot:
                 for key, child in node.children.items():
                     if (value := renewed(child)) is not child.thing:
                         put(node.thing, key, value)
+
+    def _is_unused_path(self, node: Node) -> bool:
+        """A path is only text, as long as no code mentions a method that goes to the disk."""
+        is_path = type(node.thing).__module__.startswith("pathlib")
+        return is_path and not self.reflects and self.names.isdisjoint(_DISK_METHODS)
 
     def _is_never_read(self, node: Node) -> bool:
         """Libraries search a user's layer for arrays, but leave its other data alone."""
@@ -410,6 +436,18 @@ def _is_read_by_libraries(thing: Any) -> bool:
     return not jax.tree_util.all_leaves([thing])
 
 
+def _is_read_unseen(holder: Node, name: str) -> bool:
+    """Whether an attribute must be followed because no tripwire can stand for it.
+
+    None is told by identity, and a frozen dataclass hashes all its fields.
+    """
+    if holder.kind is kinds.CLASS:
+        return False
+    owner = holder.parent if holder.kind is kinds.ATTRIBUTES else holder
+    settings = getattr(type(owner.thing), "__dataclass_params__", None)  # type: ignore[union-attr]
+    return getattr(settings, "frozen", False) or holder.kind.read(holder.thing, name) is None
+
+
 def _overrides_library(cls: type, name: str) -> bool:
     return any(name in vars(base) for base in _library_bases(cls))
 
@@ -418,4 +456,6 @@ def _is_generated(cls: type, member: Any) -> bool:
     """Whether a method is one that `dataclass` wrote, which only compares or guards fields."""
     if not (dataclasses.is_dataclass(cls) and isinstance(member, FunctionType)):
         return False
+    if module_of(member) in ("dataclasses", "reprlib"):
+        return True
     return member.__code__.co_filename == "<string>" and member.__name__ != "__call__"

@@ -12,7 +12,7 @@ from .context import NeedsPython, Recording, recording
 from .copies import Copy
 from .items import Example
 from .levels import current_level
-from .numpy_inputs import exponent_bounds, imitates_whole_numbers, numpy_use
+from .numpy_inputs import Bound, exponent_bounds, numpy_use, python_number_bounds
 from .outcome import Outcome
 from .reach import Node, Snapshot
 
@@ -44,8 +44,7 @@ class Tracing:
         self.item_variables = self.jaxpr.invars[len(self._nodes) :]
         if self.jaxpr.effects:
             raise NeedsPython("it prints, or calls back into Python, from JAX")
-        self._check_python_numbers(item_shapes)
-        self.bounds = [*self._check_numpy(), *exponent_bounds(self.jaxpr)]
+        self.bounds = [*self._check_item(), *self._check_numpy(), *exponent_bounds(self.jaxpr)]
 
     def _run(self, tracers: list[Any], item: list[Any]) -> list[Any]:
         """Run a copy of the function, and give the arrays that compiled code must compute."""
@@ -61,13 +60,21 @@ class Tracing:
         try:
             result = f(*args)
         except Exception as error:  # a real one will come again from plain Python
-            raise current.refusal or _as_refusal(error) from None
+            raise current.refusal or self._as_refusal(error) from None
         finally:
             recording.reset(token)
         if current.refusal:
             raise current.refusal
         self.draws = current.draws
         return self._note_outcome(copy, result)
+
+    def _as_refusal(self, error: Exception) -> NeedsPython:
+        if isinstance(error, NeedsPython):
+            return error
+        if "read-only" in str(error):
+            return NeedsPython("it changes a NumPy array")
+        problem = self._example and self._example.problem
+        return NeedsValues(problem or "it needs actual values, for a branch, .item() or NumPy")
 
     def _note_outcome(self, copy: Copy, result: Any) -> list[Any]:
         changes = real_changes(copy)
@@ -83,14 +90,21 @@ class Tracing:
         self.moved = {n: given[id(a)] for n, a in after.items() if id(a) not in positions}
         return outputs
 
-    def _check_python_numbers(self, item_shapes: list[Any]) -> None:
-        pairs = zip(self.item_variables, item_shapes, strict=True)
+    def _check_item(self) -> list[Bound]:
+        """Refuse if tracers do not act as the item's Python values would. Gives what to check."""
+        if self._example is None:
+            return []
+        pairs = zip(self.item_variables, self._example.shapes, strict=True)
         numbers = [variable for variable, shape in pairs if shape.weak_type]
+        bounds = python_number_bounds(self.jaxpr, numbers)
         tests_types = not self._snapshot.names.isdisjoint(("isinstance", "type", "hasattr"))
-        if numbers and (tests_types or not imitates_whole_numbers(self.jaxpr, numbers)):
+        if tests_types and self._example.problem:
+            raise NeedsPython(self._example.problem)
+        if bounds is None or (numbers and tests_types):
             raise NeedsPython("it needs its data's Python numbers as such (give it arrays)")
+        return bounds
 
-    def _check_numpy(self) -> list[Any]:
+    def _check_numpy(self) -> list[Bound]:
         """Refuse if tracers do not act as the NumPy arrays would. Gives the indices to check."""
         inputs = {n: v for n, v in self.variables.items() if n.kind is not kinds.JAX_ARRAY}
         wide = [v for n, v in inputs.items() if v.aval.dtype != np.result_type(n.thing)]
@@ -124,11 +138,3 @@ def _read_only(array: Any) -> Any:
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-def _as_refusal(error: Exception) -> NeedsPython:
-    if isinstance(error, NeedsPython):
-        return error
-    if "read-only" in str(error):
-        return NeedsPython("it changes a NumPy array")
-    return NeedsValues("it needs actual values, for a branch, .item() or NumPy")

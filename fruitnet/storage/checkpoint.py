@@ -19,7 +19,7 @@ from .files import PathLike, read, remove_drafts, write
 from .migration import migrated
 from .optimisers import fits, restore_optimiser, rules_of, saved_optimiser
 from .restoring import loadmodel
-from .variables import Variables, now_at
+from .variables import Variables
 
 
 class Checkpoint(Callback):
@@ -44,13 +44,20 @@ class Checkpoint(Callback):
 
     def start(self, run: Run) -> None:
         snapshot = Snapshot((run.body,))
-        self._tables = tables_in(snapshot)
-        self._models = models_in(snapshot)
+        tables, models = tables_in(snapshot), models_in(snapshot)
         if isinstance(run.body, TrainingStep):
-            self._models = [node for node in snapshot.nodes if node.thing is unwrap(run.model)]
-        self._variables = Variables(snapshot, [*self._models, *self._tables])
+            models = [node for node in snapshot.nodes if node.thing is unwrap(run.model)][:1]
+        self._tables = [node.thing for node in tables]
+        # A step may put a new model where one was, as a moving average does.
+        self._model_places = [
+            (holder, key)
+            for holder in snapshot.nodes
+            for key, child in holder.children.items()
+            if child in models
+        ]
+        self._variables = Variables(snapshot, models, tables)
         self._generators = _generators(run)
-        self._first_rules = [rules_of(node.thing) for node in self._tables]
+        self._first_rules = [rules_of(table) for table in self._tables]
         self._pending: Any = None  # the generators' state, once the data has caught up
         if self.path.exists():
             self._resume(run, migrated(read(self.path, "checkpoint"), self._chance()))
@@ -69,7 +76,7 @@ class Checkpoint(Callback):
     def afterwards(self, run: Run) -> None:
         if not run.leads:
             return
-        tables = zip(map(now_at, self._tables), self._first_rules, strict=True)
+        tables = zip(self._tables, self._first_rules, strict=True)
         checkpoint = {
             "history": _packed(vars(run.history)),
             "stopped": run.stopped,
@@ -82,18 +89,19 @@ class Checkpoint(Callback):
         write(self.path, model=self._model(), checkpoint=checkpoint)
 
     def _model(self) -> Any:
-        return one_or_list([now_at(node) for node in self._models])
+        models = [holder.kind.read(holder.thing, key) for holder, key in self._model_places]
+        return one_or_list(list({id(model): model for model in models}.values()))
 
     def _resume(self, run: Run, saved: dict[str, Any]) -> None:
-        tables = [node.thing for node in self._tables]
+        tables = self._tables
         optimisers = saved["optimisers"]
         try:
             if len(tables) != len(optimisers) or not all(map(fits, tables, optimisers)):
                 raise ValueError("The model or the optimiser differs.")
             if len(saved["chance"]) != len(self._generators):
                 raise ValueError("The random generators differ.")
-            loadmodel(self._model(), self.path)
             self._variables.restore(saved["variables"])
+            loadmodel(self._model(), self.path)
         except ValueError as error:
             raise ValueError(
                 f"{self.path} belongs to another run. {error} Delete it, or use another path."

@@ -15,7 +15,7 @@ def migrated(saved: dict[str, Any], chance: list[Any]) -> dict[str, Any]:
     optimiser = {name: saved[name] for name in ("states", "rules", "first rules")}
     return saved | {
         "optimisers": [optimiser | {"frozen layers": None}],
-        "variables": {},
+        "variables": [],
         "chance": _in_order_of(chance, saved["chance"]),
         "chance at epoch start": _in_order_of(chance, saved["chance at epoch start"]),
     }

@@ -1,7 +1,8 @@
-"""What a loop's step changes besides models and optimisers: averages, counters and the like."""
+"""What a loop's step changes besides weights and optimiser states: averages, counters and more."""
 
+import warnings
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,108 +10,116 @@ import numpy as np
 from ..engine import kinds
 from ..engine.reach import Node, Snapshot, reachable
 from ..engine.watch import checksum
-from .codec import encode
+from .packing import Packer, way_to
 
-_DATA = (kinds.LIST, kinds.DEQUE, kinds.DICT, kinds.SET, kinds.TOO_LONG)
-_VALUES = (kinds.CONSTANT, kinds.TUPLE, kinds.NAMED_TUPLE, *kinds.ARRAYS)
-
-
-def now_at(node: Node) -> Any:
-    """What the way to a node leads to now. A step may have put a new object there."""
-    if node.parent is None:
-        return node.thing
-    return node.parent.kind.read(now_at(node.parent), node.key)
+_CONTAINERS = (kinds.LIST, kinds.DEQUE, kinds.DICT, kinds.SET, kinds.TOO_LONG)
+_OPAQUE = (kinds.TOO_LONG, kinds.NUMPY_ARRAY)  # the snapshot does not show what is in them
+_WHOLE = object()  # in place of a key, for a container or a NumPy array that has changed in place
 
 
 class Variables:
-    """The places within a snapshot that hold plain data, apart from those in `excluded`."""
+    """The places within a snapshot, but for the arrays of `models` and all within `states`."""
 
-    def __init__(self, snapshot: Snapshot, excluded: list[Node]) -> None:
-        owned = _data_within(excluded)
-        self._holders = [n for n in snapshot.nodes if n.kind.put and n not in owned]
-        self._checksums = {
-            node: checksum(node.thing)
-            for node in snapshot.nodes
-            if type(node.thing) is np.ndarray
-            and node.kind is kinds.NUMPY_ARRAY
-            and node not in owned
+    def __init__(self, snapshot: Snapshot, models: list[Node], states: list[Node]) -> None:
+        self._in_models = _data_within(models)
+        in_states = _data_within(states, stop=self._in_models) - self._in_models
+        nodes = [node for node in snapshot.nodes if node not in in_states]
+        self._holders = [node for node in nodes if node.kind.put]
+        arrays = [n for n in nodes if n.kind is kinds.NUMPY_ARRAY and n not in self._in_models]
+        self._fingerprints = {
+            node: _fingerprint(node)
+            for node in (*self._holders, *arrays)
+            if node.kind in _CONTAINERS or type(node.thing) is np.ndarray
         }
-        self._sizes = {node: _size(node.thing) for node in self._holders if node.kind in _DATA}
+        self._packer = Packer(snapshot)
+        self._warned: set[str] = set()
+        for node in nodes:
+            if node.kind is kinds.UNKNOWN and isinstance(node.thing, Iterator):
+                self._warn(node.name, node.thing)
 
-    def changed(self) -> dict[str, Any]:
-        """The value of each that differs from the snapshot, by the way to it."""
-        found = {}
-        for name, value in self._differences():
-            with suppress(TypeError):  # a file cannot hold it
-                encode(value)
-                found[name] = value
+    def changed(self) -> list[Any]:
+        """Each place that differs from the snapshot, with its value in a form that can be saved."""
+        found = []
+        self._packer.start()
+        for node, key, value in self._differences():
+            try:
+                change = (value,) if key is _WHOLE else (key, value)
+                found.append([way_to(node), self._packer.packed(change)])
+            except TypeError:
+                self._warn(node.name if key is _WHOLE else node.name_of(key), value)
         return found
 
-    def _differences(self) -> Iterator[tuple[str, Any]]:
-        for node, before in self._checksums.items():
-            if checksum(node.thing) != before:
-                yield _way_to(node) + " in place", node.thing
+    def _warn(self, name: str, value: Any) -> None:
+        if name not in self._warned:
+            self._warned.add(name)
+            warnings.warn(
+                f"A checkpoint cannot hold {name}, a {type(value).__name__}, so a resumed run "
+                "starts it afresh. If training depends on it, keep it as numbers and arrays.",
+                stacklevel=2,
+            )
+
+    def _differences(self) -> Iterator[tuple[Node, Any, Any]]:
+        whole = [node for node, then in self._fingerprints.items() if _fingerprint(node) != then]
+        for node in whole:
+            yield node, _WHOLE, _contents(node.thing)
         for node in self._holders:
-            with suppress(LookupError, AttributeError, TypeError):  # the way there has gone
-                yield from self._differences_in(node, now_at(node))
+            if node in whole or node.kind is kinds.TOO_LONG:
+                continue
+            for key, child in node.children.items():
+                value = node.kind.read(node.thing, key)
+                is_weight = node in self._in_models and child.kind in kinds.ARRAYS
+                if value is not child.thing and not is_weight:
+                    yield node, key, value
+            if node.kind is kinds.ATTRIBUTES:
+                added = (key for key in node.thing if key not in node.form)  # type: ignore[operator]
+                yield from ((node, key, node.thing[key]) for key in added)
 
-    def _differences_in(self, node: Node, holder: Any) -> Iterator[tuple[str, Any]]:
-        if node.kind in _DATA and _size(holder) != self._sizes[node]:
-            content = dict(holder) if isinstance(holder, dict) else list(holder)
-            yield _way_to(node) + " in place", content
-            return
-        keys = [key for key, child in node.children.items() if child.kind in _VALUES]
-        if node.kind is kinds.ATTRIBUTES:
-            keys += [key for key in holder if key not in node.form]  # type: ignore[operator]
-        for key in keys:
-            value = node.kind.read(holder, key)
-            if key not in node.children or value is not node.children[key].thing:
-                yield f"{_way_to(node)}/{key!r}", {"key": key, "value": value}
-
-    def restore(self, saved: dict[str, Any]) -> None:
+    def restore(self, saved: list[Any]) -> None:
         """Put back what `changed` gave."""
-        nodes = {_way_to(node): node for node in (*self._holders, *self._checksums)}
-        for name, value in saved.items():
-            if name.endswith(" in place"):
-                _refill(now_at(_find(nodes, name.removesuffix(" in place"))), value)
+        self._packer.start()
+        for way, packed in saved:
+            node = self._packer.node_at(way)
+            *key, value = self._packer.unpacked(packed)
+            if key:
+                node.kind.put(node.thing, *key, value)  # type: ignore[misc, call-arg]
             else:
-                node = _find(nodes, name.removesuffix(f"/{value['key']!r}"))
-                node.kind.put(now_at(node), value["key"], _like(node, value))  # type: ignore[misc]
+                _refill(node.thing, value)
 
 
-def _like(node: Node, saved: dict[str, Any]) -> Any:
-    """A saved value, as a named tuple again if one stood there."""
-    child = node.children.get(saved["key"])
-    if child and child.kind is kinds.NAMED_TUPLE:
-        return child.thing._make(saved["value"])
-    return saved["value"]
-
-
-def _find(nodes: dict[str, Node], way: str) -> Node:
-    if way not in nodes:
-        raise ValueError("The step's variables differ.")
-    return nodes[way]
-
-
-def _data_within(nodes: list[Node]) -> set[Node]:
+def _data_within(nodes: list[Node], stop: Any = ()) -> set[Node]:
     """The nodes with their attributes and items, but not what their functions can reach."""
-    return reachable(nodes, stop=lambda node: node.kind in (kinds.FUNCTION, kinds.CLASS))
+    code = (kinds.FUNCTION, kinds.CLASS)
+    found = reachable(nodes, stop=lambda node: node.kind in code or node in stop)
+    return {node for node in found if node.kind not in code}
 
 
-def _way_to(node: Node) -> str:
-    return f"{_way_to(node.parent)}/{node.key!r}" if node.parent else ""
+def _fingerprint(node: Node) -> Any:
+    """What shows a change that the node's children would not."""
+    return _deep_fingerprint(node.thing) if node.kind in _OPAQUE else node.kind.form(node.thing)
 
 
-def _size(container: Any) -> Any:
-    return tuple(container) if isinstance(container, dict | set) else len(container)
+def _deep_fingerprint(value: Any) -> int:
+    if type(value) is np.ndarray and value.dtype != object:
+        return checksum(value)
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple | deque):
+        return hash(tuple(map(_deep_fingerprint, value)))
+    return hash(repr(value)) if isinstance(value, int | float | str) else id(value)
 
 
-def _refill(container: Any, content: Any) -> None:
+def _contents(container: Any) -> Any:
     if isinstance(container, np.ndarray):
-        container[...] = content
+        return container
+    return dict(container) if isinstance(container, dict) else list(container)
+
+
+def _refill(container: Any, contents: Any) -> None:
+    if isinstance(container, np.ndarray):
+        container[...] = contents
         return
     container.clear()
     if isinstance(container, dict | set):
-        container.update(content)
+        container.update(contents)
     else:
-        container.extend(content)
+        container.extend(contents)

@@ -31,49 +31,28 @@ def differentiate(
     """
     training = TrainingPass()
     used: list[int] = []
-    kept = _KeptValues(code)
-    others: list[Any] = []  # what is not an array among the further results
+    result: list[Any] = []  # out of JAX's sight, which would sort the keys of each dict in it
+    kept = _KeptValues(code, result)
 
-    def loss_and_extras(weights: Arrays) -> tuple[Any, Any]:
+    def loss_and_kept(weights: Arrays) -> tuple[Any, list[Any]]:
         weights = _noting_use(used)(weights)
         try:
             with training.entered():
-                value = f(weights)
+                result.append(f(weights))
+            loss = result[0][0] if isinstance(result[0], tuple) else result[0]
         finally:
             kept.find(weights)
-        loss, *extras = value if isinstance(value, tuple) else (value,)
-        leaves, structure = _flatten_in_order(extras)
-        others[:] = isinstance(value, tuple), structure
-        return as_loss(loss), (leaves, kept.tracers)
+        return as_loss(loss), kept.tracers
 
     try:
-        (loss, (leaves, values)), grads = jax.value_and_grad(loss_and_extras, has_aux=True)(weights)
+        (loss, values), grads = jax.value_and_grad(loss_and_kept, has_aux=True)(weights)
     except Exception as error:
         kept.replace([concrete(tracer) for tracer in kept.tracers])
         _explain(error)
         raise
     kept.replace(values)
-    is_tuple, rebuild = others
-    value = (loss, *rebuild(leaves)) if is_tuple else loss
+    value = (loss, *result[0][1:]) if isinstance(result[0], tuple) else loss
     return value, as_jax({position: grads[position] for position in used})
-
-
-def _flatten_in_order(tree: Any) -> tuple[list[Any], Callable[[list[Any]], Any]]:
-    """The arrays in `tree`, and a way back. JAX's own would sort the keys of each dict."""
-    leaves: list[Any] = []
-
-    def take(node: Any) -> Callable[[list[Any]], Any]:
-        if type(node) is dict:
-            parts = {key: take(child) for key, child in node.items()}
-            return lambda values: {key: part(values) for key, part in parts.items()}
-        if type(node) in (list, tuple):
-            items = [take(child) for child in node]
-            return lambda values: type(node)(item(values) for item in items)
-        position = len(leaves)
-        leaves.append(node)
-        return lambda values: values[position]
-
-    return leaves, take(tree)
 
 
 def _noting_use(used: list[int]) -> Callable[[Arrays], Arrays]:
@@ -95,21 +74,24 @@ def _noting_use(used: list[int]) -> Callable[[Arrays], Arrays]:
 
 
 class _KeptValues:
-    """The tracers of a gradient that have been left in variables, attributes and containers."""
+    """The tracers of a gradient that lie in its result, or in variables and containers."""
 
-    def __init__(self, code: tuple[Any, ...]) -> None:
+    def __init__(self, code: tuple[Any, ...], result: list[Any]) -> None:
         self.code = code
+        self.result = result
         self.tracers: list[Any] = []
 
     def find(self, weights: Arrays) -> None:
         kinds = {type(weight) for weight in weights.values() if isinstance(weight, Tracer)}
-        self._snapshot = Snapshot(self.code)
-        self.tracers = [node.thing for node in self._snapshot.nodes if type(node.thing) in kinds]
+        self._snapshots = Snapshot(self.code), Snapshot((self.result,), follow_all=True)
+        things = [node.thing for snapshot in self._snapshots for node in snapshot.nodes]
+        self.tracers = [thing for thing in things if type(thing) in kinds]
 
     def replace(self, values: list[Any]) -> None:
         pairs = zip(self.tracers, values, strict=True)
-        if new := {id(tracer): value for tracer, value in pairs if value is not None}:
-            self._snapshot.replace_arrays(new)
+        new = {id(tracer): value for tracer, value in pairs if value is not None}
+        for snapshot in self._snapshots if new else ():
+            snapshot.replace_arrays(new)
 
 
 def as_loss(value: Any) -> Any:

@@ -1,7 +1,9 @@
 """The engine's rules: unknown means slow, effects happen once, and both ways see the same."""
 
+import argparse
 import collections
 import dataclasses
+import enum
 import functools
 import gc
 import logging
@@ -12,6 +14,7 @@ import threading
 import time
 import types
 import weakref
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -218,7 +221,9 @@ def test_a_loss_may_wait_for_a_thread_that_uses_the_model():
     close(seen[0], before)
 
 
-@pytest.mark.parametrize("numbers", [[3, 4], [2.5, 1.0], [True, False], [70_000, 2**40], [1.7e9]])
+@pytest.mark.parametrize(
+    "numbers", [[3, 4], [2.5, 1.0], [True, False], [70_000, 2**40], [1.7e9], [1000.0001, 0.3]]
+)
 @pytest.mark.parametrize(
     "f",
     [
@@ -229,6 +234,10 @@ def test_a_loss_may_wait_for_a_thread_that_uses_the_model():
         lambda t: 1 - t // 2 / 10,
         lambda t: t + 1 - 1.7e9,
         lambda t: isinstance(t, int),
+        lambda t: t is True,
+        lambda t: (t - 1000.0) * 1e4,
+        lambda t: t / 10 <= 0.3,
+        lambda t: t // 0.1,
     ],
 )
 def test_python_numbers_in_items_act_as_python_s(f, numbers):
@@ -580,3 +589,88 @@ def test_labels_may_be_python_numbers(capsys):
 
     assert fn.train(f, model, [0, 1, 2] * 20, fn.Descent(1)).losses[-1] < 0.2
     assert not capsys.readouterr().err
+
+
+def test_dividing_by_an_item_of_zero_raises():
+    with pytest.raises(ZeroDivisionError):
+        fn.foreach(lambda t: {"share": 1 / t}, [2, 1, 0])
+
+
+def sorted_first(x):
+    x = x.copy()
+    x.sort()
+    return x[0]
+
+
+@pytest.mark.parametrize(
+    ("f", "x"),
+    [
+        (lambda x: (x > 1.7e9 + 15).sum(), 1.7e9 + np.array([0, 10, 20, 30])),
+        (lambda x: (x <= 0.3).sum(), np.linspace(0, 1, 11)),
+        (lambda x: x.astype(int)[0], np.array([3 - 1e-12])),
+        (sorted_first, np.float32([3, 1])),
+    ],
+)
+def test_numpy_arrays_act_as_numpy_s(f, x):
+    assert fn.gradient(lambda w: w * f(x), 1.0)[0] == f(x) == fn.Chain(f)(x)
+
+
+def test_properties_and_text_are_never_stale():
+    table = {"A": 1.0}
+
+    class Kind(enum.Enum):
+        A = 1
+
+        @property
+        def weight(self):
+            return table[self.name]
+
+    class Shown:
+        def __str__(self):
+            return str(table["A"])
+
+    kind, shown = Kind.A, Shown()
+    for table["A"] in 1.0, 1.0, 1.0, 2.0:
+        assert fn.gradient(lambda w: w * kind.weight, 1.0)[0] == table["A"]
+        assert fn.gradient(lambda w: w * float(str(shown)), 1.0)[0] == table["A"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Frozen:
+    factor: float = 2.0
+    folder: Path = Path("runs")
+
+
+@pytest.mark.parametrize(
+    "settings", [Frozen(), argparse.Namespace(factor=2.0, folder=Path("runs"))]
+)
+def test_everyday_settings_do_not_slow_a_step(settings, capsys):
+    class Scaled(fn.Layer):
+        def __init__(self):
+            self.settings, self.w = settings, fn.ones(1)
+
+        def __call__(self, x):
+            return self.settings.factor * self.w * x
+
+    verbose = False
+
+    def f(m, x, file_names):
+        if verbose:
+            print(len(file_names))
+        return m(x).sum()
+
+    data = [(ONE, ["a.png"]), (ONE, ["b.png", "c.png"])] * 5
+    assert fn.train(f, Scaled(), data, fn.Descent(0)).losses == [2] * 10
+    assert capsys.readouterr() == ("", "")
+    verbose = True
+    fn.train(f, Scaled(), data, fn.Descent(0))
+    assert capsys.readouterr().out.split() == ["1", "2"] * 5
+
+
+@both_ways
+def test_any_object_may_be_a_further_result(compile):
+    def f(w):
+        return w**2, types.SimpleNamespace(twice=2 * w), Slotted(3 * w)
+
+    _, first, second = fn.withgradient(f, 3.0, compile=compile).val
+    assert (float(first.twice), float(second.step)) == (6, 9)

@@ -1,12 +1,16 @@
 """`foreach` is a `for` loop: any body, with a history, callbacks, errors and checkpoints."""
 
 import _thread
+import collections
+import copy
+import dataclasses
 import itertools
 import threading
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 from support import LABELS, X, Y, close, gan_step, loss, network, weights
 
@@ -127,6 +131,46 @@ def test_a_checkpoint_covers_counters_logs_and_generators(tmp_path):
 
     script(1, "broken")
     assert script(3, "broken") == script(3, "unbroken")
+
+
+Memory = collections.namedtuple("Memory", "x step")
+
+
+@dataclasses.dataclass
+class Best:
+    loss: float
+
+
+def test_a_checkpoint_covers_a_step_s_own_objects(tmp_path):
+    def script(epochs, name):
+        model = target = network(fn.Dropout(0.5))
+        opt, rule = fn.setup(fn.Descent(), model), optax.adam(0.1)
+        own = {"w": jnp.ones(2)}
+        own_state, replay, table, best = rule.init(own), [], [0.0] * 2000, None
+
+        def step(x, y):
+            nonlocal target, opt, own, own_state, best
+            value = fn.trainstep(loss, model, (x, y), opt)
+            model[1].p *= 0.9
+            steps, own_state = rule.update({"w": x[0]}, own_state)
+            own = optax.apply_updates(own, steps)
+            replay.append(Memory(x, len(replay)))
+            table[3] += replay[0].x.sum().item() + replay[-1].step
+            best = Best(min(best.loss if best else 9, value.item()))
+            if len(replay) == 2:
+                target, opt = copy.deepcopy(model), fn.setup(fn.Adam(0.1), model)
+
+        fn.foreach(step, BATCHES[:3], epochs=epochs, callbacks=fn.Checkpoint(tmp_path / name))
+        return [*weights([model, target, own]), model[1].p, table[3], best.loss]
+
+    script(1, "broken"), script(2, "broken")
+    assert script(3, "broken") == script(3, "unbroken")
+
+
+def test_a_checkpoint_says_what_it_cannot_hold(tmp_path):
+    ticks = itertools.count()
+    with pytest.warns(UserWarning, match="cannot hold ticks"):
+        fn.foreach(lambda _: next(ticks), [0], callbacks=fn.Checkpoint(tmp_path / "run"))
 
 
 def test_a_checkpoint_of_several_models_loads_as_a_list(tmp_path):
