@@ -139,7 +139,10 @@ def module_of(thing: Any) -> str:
     if isinstance(thing, types.ModuleType):
         return thing.__name__
     if isinstance(thing, types.FunctionType):
-        return str(thing.__globals__.get("__name__", "__main__"))
+        name = str(thing.__globals__.get("__name__", "__main__"))
+        # A doctest, or code given to `exec`, may bear the name of a module that it is no part of.
+        is_apart = getattr(sys.modules.get(name), "__dict__", None) is not thing.__globals__
+        return "__main__" if is_apart and is_trusted(name) else name
     module = str(getattr(thing, "__module__", None))
     if isinstance(thing, type) and _was_made_for_user(thing, module):
         return "__main__"
