@@ -30,7 +30,3 @@ def put(key: Hashable, value: T) -> T:
 def get_or_make(key: Hashable, make: Callable[[], T]) -> T:
     value = get(key)
     return put(key, make()) if value is None else value
-
-
-def clear() -> None:
-    _entries.clear()

@@ -192,8 +192,8 @@ def kind_of(thing: Any) -> Kind:
         return CONSTANT
     if cls is FunctionType:
         module = module_of(thing)
-        is_known = is_readable(module) or (is_trusted(module) and not is_off_limits(thing))
-        return FUNCTION if is_known else UNKNOWN
+        only_computes = is_trusted(module) and not is_off_limits(module, thing.__name__)
+        return FUNCTION if only_computes or is_readable(module) else UNKNOWN
     if cls in _CONTAINERS:
         return _container_kind(thing)
     if cls in _OTHERS:

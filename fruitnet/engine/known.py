@@ -201,7 +201,7 @@ def _is_library_routine(thing: Any) -> bool:
     is_class = issubclass(kind, type)
     module = module_of(thing) if is_class else str(getattr(thing, "__module__", None))
     name = getattr(thing, "__name__", "")
-    if not is_trusted(module) or name in _OTHER_FUNCTIONS.get(module.partition(".")[0], ()):
+    if not is_trusted(module) or is_off_limits(module, name):
         return False
     if kind is types.BuiltinFunctionType or is_class:
         return True
@@ -210,10 +210,9 @@ def _is_library_routine(thing: Any) -> bool:
     return kind is types.FunctionType and is_trusted(module_of(thing)) and not thing.__closure__
 
 
-def is_off_limits(function: types.FunctionType) -> bool:
+def is_off_limits(module: str, name: str) -> bool:
     """Whether this is one of the few functions of a trusted module that do more than compute."""
-    package = module_of(function).partition(".")[0]
-    return function.__name__ in _OTHER_FUNCTIONS.get(package, ())
+    return name in _OTHER_FUNCTIONS.get(module.partition(".")[0], ())
 
 
 class Identity:

@@ -48,11 +48,6 @@ class Node(SearchedForArrays):
         return vars(self)
 
 
-def is_drafted(node: Node) -> bool:
-    """Whether the current thread is taking a gradient with respect to this layer."""
-    return id(node) in _drafts.get()
-
-
 @contextmanager
 def drafted(nodes: Iterable[Node]) -> Iterator[None]:
     """Within this, the thread works on drafts. What it has changed is published at the end."""
