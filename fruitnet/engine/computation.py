@@ -44,6 +44,7 @@ class Computation:
             else:
                 equations.append(equation)
         self.outputs = len(jaxpr.outvars)
+        self.output_size = sum(getattr(output.aval, "size", 0) for output in jaxpr.outvars)
         self.first_output: Any = jaxpr.outvars[0].aval if jaxpr.outvars else None
         self._floats = len(floats)
         self._conditions = len(marked[MUST_HOLD])

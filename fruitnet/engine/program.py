@@ -39,7 +39,11 @@ class Program:
         equations = computation.equations()
         self.is_fused = plan.capacity > 1 and is_worth_a_loop(equations)
         compiled = partial(
-            tuned_jit, equations=equations, is_loop=self.is_fused, out_shardings=sharding
+            tuned_jit,
+            equations=equations,
+            is_loop=self.is_fused,
+            updated=computation.output_size,
+            out_shardings=sharding,
         )
         carried_outputs = [output for _, output, _ in plan.carried]
         # Weights that are NaN stay so, and are checked once, after the last step.

@@ -27,9 +27,11 @@ _SMALL_IN_A_CALL = 4096
 _SMALL_IN_A_LOOP = 64
 _OLDER_GENERATOR: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False}
 
-# Where kernels in machine code do the heavy work, XLA is left with many small operations. Compiling
-# those simply takes half the time and 200 MB less, and costs no speed.
+# Where kernels in machine code do a step's heavy work, XLA is left with many small operations.
+# Compiling those simply takes a second and 200 MB less. But the older generator then updates the
+# weights one number at a time, which goes unnoticed only if the kernels compute many more.
 _BETWEEN_KERNELS = _OLDER_GENERATOR | {"xla_backend_optimization_level": 1}
+_LEAST_FOR_EACH_UPDATED = 4
 
 
 def _sizes(equations: list[Any]) -> list[int]:
@@ -39,6 +41,11 @@ def _sizes(equations: list[Any]) -> list[int]:
 
 def _has(equations: list[Any], primitive: str) -> bool:
     return any(equation.primitive.name == primitive for equation in equations)
+
+
+def _numbers_computed(equations: list[Any]) -> int:
+    results = (value for equation in equations for value in equation.outvars)
+    return sum(getattr(value.aval, "size", 0) for value in results)
 
 
 def is_on_cpu() -> bool:
@@ -56,17 +63,24 @@ def is_worth_a_loop(equations: list[Any]) -> bool:
         return False
     if _has(equations, _KERNEL):
         return True
-    results = (value for equation in equations for value in equation.outvars)
-    return sum(getattr(value.aval, "size", 0) for value in results) < _LONG_STEP
+    return _numbers_computed(equations) < _LONG_STEP
 
 
 def tuned_jit(
-    f: Callable[..., Any], equations: list[Any], is_loop: bool = False, out_shardings: Any = None
+    f: Callable[..., Any],
+    equations: list[Any],
+    is_loop: bool = False,
+    updated: int = 0,
+    out_shardings: Any = None,
 ) -> Callable[..., Any]:
-    """`jax.jit(f)` with the options that suit the equations which it computes."""
+    """`jax.jit(f)` with the options that suit the equations which it computes.
+
+    `updated` counts the numbers that a step of training replaces.
+    """
     options = dict(_OPTIONS)
     small = _SMALL_IN_A_LOOP if is_loop else _SMALL_IN_A_CALL
-    if _has(equations, _KERNEL):
+    kernels = [equation for equation in equations if equation.primitive.name == _KERNEL]
+    if updated and _numbers_computed(kernels) >= _LEAST_FOR_EACH_UPDATED * updated:
         options |= _BETWEEN_KERNELS
     elif max(_sizes(equations), default=0) <= small:
         options |= _OLDER_GENERATOR

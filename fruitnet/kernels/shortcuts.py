@@ -22,7 +22,7 @@ LEAST_PRODUCTS = 1_000_000  # multiplications; fewer are over in about 10 µs ei
 LEAST_NUMBERS = 30_000  # in an array that is only read through, for the same reason
 _COST_OF_GROUPS = 50  # XLA is so much slower for each multiplication of a grouped convolution
 _FEWEST_FEATURES = 16  # which fill a register
-FEWEST_ROWS = 256  # for `Dense`, whose kernel first transposes the weight
+MANY_ROWS = 256  # among which the cost of transposing a weight is shared
 
 
 def _is_suited(*arrays: Any) -> bool:
@@ -128,10 +128,9 @@ def affine(
     x: Array, weight: Array, bias: Array | None = None, bfloat16: bool = False
 ) -> Array | None:
     rows = math.prod(x.shape[:-1])
-    is_large = rows >= FEWEST_ROWS and rows * weight.size >= LEAST_PRODUCTS
-    is_wide = min(weight.shape) >= _FEWEST_FEATURES
-    is_sequences = x.ndim > 2  # for a table's rows, XLA's product is as fast
-    if bfloat16 or not (is_large and is_wide and is_sequences):
+    is_large = rows * weight.size >= LEAST_PRODUCTS and weight.shape[1] >= _FEWEST_FEATURES
+    is_long_table = x.ndim == 2 and rows >= MANY_ROWS  # XLA's product is as fast for that
+    if bfloat16 or is_long_table or not is_large:
         return None
     if not (_is_bias(bias, len(weight)) and _is_suited(weight)):
         return None

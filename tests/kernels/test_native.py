@@ -44,7 +44,7 @@ def used(monkeypatch):
 
     monkeypatch.setattr(Kernel, "__call__", noting)
     monkeypatch.setattr(cache, "_entries", OrderedDict())  # so that all is traced afresh
-    for threshold in "LEAST_PRODUCTS", "LEAST_NUMBERS", "FEWEST_ROWS":
+    for threshold in "LEAST_PRODUCTS", "LEAST_NUMBERS":
         monkeypatch.setattr(shortcuts, threshold, 0)
     return names
 
@@ -153,9 +153,27 @@ def test_max_pooling_with_ties(seed, used):
 def test_dense(seed, used):
     rng = np.random.default_rng(seed)
     n_in, n_out = draw(rng, 16, 300, 2)
-    shape = draw(rng, 1, 12, 2 + seed % 2)
-    check(fn.Dense(n_in, n_out, fn.tanh, bias=seed > 1), rng.normal(size=(*shape, n_in)))
-    assert "_matmul" in used
+    layer = fn.Dense(n_in, n_out, fn.tanh, bias=seed > 1)
+    check(layer, rng.normal(size=(*draw(rng, 16, 25, 2), n_in)))
+    assert "_matmul" in used and "_dots" not in used
+    check(layer, rng.normal(size=(*draw(rng, 1, 15, seed % 3), n_in)))
+    assert "_dots" in used
+
+
+@pytest.mark.parametrize("n_out", [1, 2, 100])
+def test_a_dense_layer_whose_weight_the_threads_share(n_out, used):
+    layer = fn.Dense(5003, n_out)
+    check(layer, np.random.default_rng(0).normal(size=(250, 5003)))
+    assert "_dots" in used
+
+
+def test_kernels_load_from_disk_without_scipy():
+    script = (
+        "import sys, numpy as np, fruitnet as fn\n"
+        "assert fn.Dense(np.ones((99, 300)))(np.ones((99, 300))).min() == 300\n"
+    )
+    run_python(script)
+    run_python(script + "assert 'numba' in sys.modules and 'scipy.linalg' not in sys.modules")
 
 
 @pytest.mark.parametrize("seed", SEEDS)

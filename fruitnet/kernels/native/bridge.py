@@ -9,6 +9,7 @@ import ctypes
 import math
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -113,8 +114,12 @@ def shares_of(tasks: int, sums: int) -> int:
 
 @cache
 def _compiled(function: Callable[..., Any], signature: Any) -> Any:
-    compiled = CFunc(function, (signature.args, signature.return_type), {}, OPTIONS)
+    compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, OPTIONS)
     keep_on_disk(compiled, function, _VERSION)
+    # Before it reads its cache, numba gets ready to compile, which imports SciPy and takes half a
+    # second. Kernels call nothing of that, and compiling gets ready by itself.
+    with suppress(AttributeError):
+        compiled._cache.load_overload = compiled._cache._load_overload
     compiled.compile()
     return compiled
 

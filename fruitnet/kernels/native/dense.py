@@ -1,4 +1,4 @@
-"""The products of `Dense`, for many rows. A transposed left side costs nothing here."""
+"""The products of `Dense`. A transposed left side costs nothing here."""
 
 import math
 from typing import Any
@@ -8,12 +8,19 @@ import jax.numpy as jnp
 from jax import Array
 
 from ..._util.machine_code import THREADS
+from ..shortcuts import MANY_ROWS
 from .bridge import Kernel
+from .dots import B_ROWS, dot_products
 from .norms import column_sums
 from .pointers import at, first
 from .tiles import ROWS, Numbers, Rows, product
 
 _TASK_TILES = 16  # so that each part of B is fetched for a good many rows
+_LEAST_TO_SHARE = 1_000_000  # multiplications; fewer are over before a second thread has woken
+
+
+def _threads(multiplications: int) -> int:
+    return min(math.ceil(multiplications / _LEAST_TO_SHARE), THREADS)
 
 
 def matmul(a: Array, b: Array, bias: Array | None = None, transpose_a: bool = False) -> Array:
@@ -21,7 +28,7 @@ def matmul(a: Array, b: Array, bias: Array | None = None, transpose_a: bool = Fa
     depth, width = b.shape
     height = a.size // depth
     strides = (1, height) if transpose_a else (depth, 1)
-    task_rows = ROWS * min(math.ceil(height / ROWS / THREADS), _TASK_TILES)
+    task_rows = ROWS * min(math.ceil(height / ROWS / _threads(height * b.size)), _TASK_TILES)
     if bias is None:
         bias = jnp.zeros(width, b.dtype)
     sizes = (height, depth, width, task_rows, *strides)
@@ -39,10 +46,33 @@ def _matmul(task: int, thread: int, arrays: Any, sizes: Any) -> int:
     return 0
 
 
+def _few_rows(x: Array, weight: Array, bias: Array | None) -> Array:
+    """x·weightᵀ + bias. Each task has some of the weight's rows."""
+    width, depth = weight.shape
+    height = x.size // depth
+    task_columns = B_ROWS * math.ceil(width / B_ROWS / _threads(height * weight.size))
+    if bias is None:
+        bias = jnp.zeros(width, weight.dtype)
+    sizes = height, depth, width, task_columns
+    return _dots(math.ceil(width / task_columns), sizes, (x, weight, bias), [(height, width)])[0]
+
+
+@Kernel
+def _dots(task: int, thread: int, arrays: Any, sizes: Any) -> int:
+    x, weight, bias, y = first(arrays, 4)
+    height, depth, width, task_columns = first(sizes, 4)
+    left = task * task_columns
+    shape = height, depth, min(task_columns, width - left)
+    dot_products(at(y, left), x, at(weight, left * depth), at(bias, left), shape, width)
+    return 0
+
+
 @jax.custom_vjp
 def affine(x: Array, weight: Array, bias: Array | None) -> Array:
     """x·weightᵀ + bias."""
-    return matmul(x, weight.T, bias).reshape(*x.shape[:-1], len(weight))
+    has_many_rows = math.prod(x.shape[:-1]) >= MANY_ROWS
+    y = matmul(x, weight.T, bias) if has_many_rows else _few_rows(x, weight, bias)
+    return y.reshape(*x.shape[:-1], len(weight))
 
 
 def _affine_back(inputs: Any, dy: Array) -> Any:

@@ -1,4 +1,4 @@
-"""The one matrix product behind all the other kernels: C = A·B, a tile of C at a time.
+"""The matrix product behind the other kernels: C = A·B, a tile of C at a time.
 
 A tile is six rows of a few registers. Its sums stay in those registers along the whole inner axis,
 so that nearly every instruction is a multiply-add.
@@ -15,11 +15,10 @@ from numba.extending import overload
 from ..._util.lanes import multiply_add
 from ..._util.machine_code import HAS_AVX512, helper, inline
 from .pointers import address, at, floats, integers, on_stack
-from .vectors import LANES, exactly, filled, floats_in, load, store, up_to
+from .vectors import LANES, exactly, filled, floats_in, load, store, two_up_to, up_to
 
 ROWS = 6
 WIDE = (4 if HAS_AVX512 else 2) * LANES  # six rows of this take three quarters of the registers
-_PAIR = 2 * LANES
 _PANEL_FLOATS = 8192 if HAS_AVX512 else 4096  # of B at a time, which the nearest cache can hold
 _DEPTH = _PANEL_FLOATS // WIDE
 _FEWEST_TO_COPY = 8 * ROWS  # rows of A, among which the cost of copying a panel of B is shared
@@ -95,9 +94,9 @@ def product(
         while width - column >= WIDE:
             _panel(c, a, b, bias, height, part, column, exactly(WIDE))
             column += WIDE
-        if WIDE > _PAIR and width - column >= _PAIR:
-            _panel(c, a, b, bias, height, part, column, exactly(_PAIR))
-            column += _PAIR
+        while HAS_AVX512 and width - column > LANES:
+            _panel(c, a, b, bias, height, part, column, two_up_to(width - column))
+            column += 2 * LANES
         while column < width:
             _panel(c, a, b, bias, height, part, column, up_to(width - column))
             column += LANES
@@ -125,12 +124,25 @@ def _panel_of(
 
 
 @inline
+def _first_sums(bias: Any, column: int, span: Any) -> Any:
+    return load(at(bias, column), span) if address(bias) else filled(0, span)
+
+
+@inline
 def _panel(
     c: Rows, a: Any, b: Rows, bias: Any, height: int, part: Any, column: int, span: Any
 ) -> None:
     """The tiles of one span of columns, over one `part` of the inner axis."""
     start, stop, is_added, room = part
     panel, places = _panel_of(b, start, stop, column, span, room, height >= _FEWEST_TO_COPY)
+    if height == 1:  # as in predicting one sequence, where a tile would do everything six times
+        only = at(_row(c, 0), column)
+        sums = load(only, span) if is_added else _first_sums(bias, column, span)
+        for k in range(start, stop):
+            factor = _factor(a, at(_row(a, 0), _offset(a.columns, k)), column, span)
+            sums = multiply_add(load(at(panel, places[k - start]), span), factor, sums)
+        store(only, span, sums)
+        return
     for top in range(0, height, ROWS):
         last = height - 1  # it stands in for any rows beyond it, and is simply written again
         i1, i2, i3 = min(top + 1, last), min(top + 2, last), min(top + 3, last)
@@ -142,10 +154,8 @@ def _panel(
             s0, s1 = load(_row(out, top), span), load(_row(out, i1), span)
             s2, s3 = load(_row(out, i2), span), load(_row(out, i3), span)
             s4, s5 = load(_row(out, i4), span), load(_row(out, i5), span)
-        elif address(bias):
-            s0 = s1 = s2 = s3 = s4 = s5 = load(at(bias, column), span)
         else:
-            s0 = s1 = s2 = s3 = s4 = s5 = filled(0, span)
+            s0 = s1 = s2 = s3 = s4 = s5 = _first_sums(bias, column, span)
         for k in range(start, stop):
             along = _offset(a.columns, k)
             row = load(at(panel, places[k - start]), span)

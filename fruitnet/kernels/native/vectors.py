@@ -47,19 +47,26 @@ def up_to(typing: Any, count: Any) -> Any:
 
 
 @intrinsic
+def two_up_to(typing: Any, count: Any) -> Any:
+    """The same for two registers."""
+    return Span(2 * LANES, True)(types.int32), lambda _, __, ___, values: values[0]
+
+
+@intrinsic
 def floats_in(typing: Any, span: Any) -> Any:
     """How many floats a span's registers hold."""
     return types.int32(span), lambda *_: _INT(span.lanes.count)
 
 
-def _mask(context: Any, builder: Any, count: Any) -> Any:
-    counts = spread(context, builder, count, types.int32, Lanes(types.int32, LANES))
-    return builder.icmp_signed("<", ir.VectorType(_INT, LANES)(list(range(LANES))), counts)
+def _mask(context: Any, builder: Any, count: Any, span: Span) -> Any:
+    width = span.lanes.count
+    counts = spread(context, builder, count, types.int32, Lanes(types.int32, width))
+    return builder.icmp_signed("<", ir.VectorType(_INT, width)(list(range(width))), counts)
 
 
-def _masked(builder: Any, verb: str, result: Any, *values: Any) -> Any:
+def _masked(builder: Any, verb: str, span: Span, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
-    name = f"llvm.masked.{verb}.v{LANES}f32.p0"
+    name = f"llvm.masked.{verb}.v{span.lanes.count}f32.p0"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
@@ -72,8 +79,8 @@ def load(typing: Any, pointer: Any, span: Any) -> Any:
         place = builder.bitcast(values[0], vector.as_pointer())
         if not span.is_masked:
             return builder.load(place, align=4)
-        mask = _mask(context, builder, values[1])
-        return _masked(builder, "load", vector, place, _INT(4), mask, vector(None))
+        mask = _mask(context, builder, values[1], span)
+        return _masked(builder, "load", span, vector, place, _INT(4), mask, vector(None))
 
     return span.lanes(FLOATS, span), emit
 
@@ -89,12 +96,13 @@ def store(typing: Any, pointer: Any, span: Any, lanes: Any) -> Any:
             builder.store(vector, place, align=4)
             return
         # Before AVX-512, a masked store is many times slower than a plain one.
-        with builder.if_else(builder.icmp_signed(">=", count, _INT(LANES))) as (whole, part):
+        is_whole = builder.icmp_signed(">=", count, _INT(span.lanes.count))
+        with builder.if_else(is_whole) as (whole, part):
             with whole:
                 builder.store(vector, place, align=4)
             with part:
-                mask = _mask(context, builder, count)
-                _masked(builder, "store", ir.VoidType(), vector, place, _INT(4), mask)
+                mask = _mask(context, builder, count, span)
+                _masked(builder, "store", span, ir.VoidType(), vector, place, _INT(4), mask)
 
     return types.void(FLOATS, span, span.lanes), emit
 
@@ -107,7 +115,8 @@ def filled(typing: Any, number: Any, span: Any) -> Any:
         vector = spread(context, builder, values[0], types.float32, span.lanes)
         if not span.is_masked:
             return vector
-        return builder.select(_mask(context, builder, values[1]), vector, vector.type(None))
+        mask = _mask(context, builder, values[1], span)
+        return builder.select(mask, vector, vector.type(None))
 
     return span.lanes(types.float32, span), emit
 
