@@ -17,4 +17,5 @@ def pytorch_device():
     import torch
 
     torch.backends.cudnn.allow_tf32 = False  # full float32, as the others compute
+    torch.backends.cudnn.benchmark = True  # tries each algorithm, as XLA does
     return "cuda" if _is_cuda() else "cpu"

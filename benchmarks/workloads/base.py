@@ -1,5 +1,7 @@
 """What most workloads have in common."""
 
+from dataclasses import replace
+
 
 class Workload:
     batch: int | None  # the rows in a step; None is all of them
@@ -7,6 +9,9 @@ class Workload:
 
     def steps(self, count):
         return count // self.batch
+
+    def lengthened(self, times):
+        return replace(self, batches=self.batches * times)
 
     def prediction(self, model, inputs, *others):
         """The function that predicts with a trained model, and the rows that it can be given."""

@@ -62,6 +62,10 @@ class Classifier(Workload):
     def steps(self, count):
         return self.epochs * -(-count // (self.batch or count))
 
+    def lengthened(self, times):
+        """These take a thousand steps or so as they are."""
+        return self
+
     def flops(self, count):
         """The operations in the dense layers' matrix products, over a whole run.
 

@@ -5,6 +5,7 @@ global mean pooling and a dense layer, and trains with Adam at its defaults. The
 sizes that no library is tuned for.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -95,13 +96,17 @@ def convmixer(width, patch, size):
         yield Conv(1, width, width)
 
 
+@dataclass
 class DeepNetwork(Workload):
-    def __init__(self, name, layers, *, side, batch, batches):
-        self.title = f"{name}, batch {batch} of {side} × {side}"
-        self.layers = tuple(layers)
-        self.side = side
-        self.batch = batch
-        self.batches = batches
+    name: str
+    layers: Iterable
+    side: int
+    batch: int
+    batches: int
+
+    def __post_init__(self):
+        self.layers = tuple(self.layers)
+        self.title = f"{self.name}, batch {self.batch} of {self.side} × {self.side}"
 
     @property
     def features(self):
