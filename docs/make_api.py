@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 import fruitnet as fn
+from fruitnet._util.signatures import signature_of
 
 PAGE = Path(__file__).with_name("api.md")
 TITLES = {"fruitnet.engine.randomness": "Randomness", "fruitnet.engine.known": "Compilation"}
@@ -20,8 +21,8 @@ fn`, `import numpy as np`, `import jax` and `import jax.numpy as jnp`.
 def short_signature(thing):
     """The parameters without their types, and with functions shown by name."""
     try:
-        signature = inspect.signature(thing.__init__ if inspect.isclass(thing) else thing)
-    except (TypeError, ValueError):
+        signature = signature_of(thing.__init__ if inspect.isclass(thing) else thing)
+    except TypeError, ValueError:
         return ""
     if inspect.isclass(thing) and not inspect.isfunction(thing.__init__):
         return "()"

@@ -1,11 +1,10 @@
 """What to say to someone who writes what PyTorch, Keras, scikit-learn or an older Flux expects."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-F = TypeVar("F", bound=Callable[..., Any])
+from .signatures import signature_of
 
 
 def _each(advice: dict[str, str]) -> dict[str, str]:
@@ -58,7 +57,7 @@ def no_attribute(owner: str, name: str) -> AttributeError:
     return AttributeError(f"{owner} has no attribute {name!r}{advice}")
 
 
-def advised(f: F) -> F:
+def advised[F: Callable[..., Any]](f: F) -> F:
     """Make the error for an unknown keyword of `f` say what to write instead."""
 
     @wraps(f)
@@ -68,7 +67,7 @@ def advised(f: F) -> F:
         except Exception as error:
             drop_jax_note(error)
             if error.__traceback__ and not error.__traceback__.tb_next:  # the call itself failed
-                unknown = keywords.keys() - inspect.signature(f).parameters.keys()
+                unknown = keywords.keys() - signature_of(f).parameters.keys()
                 advice = [KEYWORDS[name] for name in sorted(unknown) if name in KEYWORDS]
                 error.add_note(" ".join(advice) or f"It takes {_parameters(f)}.")
             raise
@@ -77,7 +76,7 @@ def advised(f: F) -> F:
 
 
 def _parameters(f: Callable[..., Any]) -> str:
-    parameters = inspect.signature(f).parameters.values()
+    parameters = signature_of(f).parameters.values()
     shown = [p.name + "=…" * (p.kind is p.KEYWORD_ONLY) for p in parameters if p.name != "self"]
     return f"({', '.join(shown)})"
 

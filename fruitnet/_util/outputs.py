@@ -90,7 +90,7 @@ def writing(path: Path, kind: Kind) -> Iterator[Path]:
         yield draft
 
 
-def save_plot(figure: "Figure", path: Path) -> None:
+def save_plot(figure: Figure, path: Path) -> None:
     """Write a PNG file that says where it came from, so that a later run may replace it."""
     with writing(path, PLOT) as draft:
         figure.savefig(draft, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": "fruitnet"})

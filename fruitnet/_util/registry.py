@@ -1,9 +1,7 @@
 """The classes and functions that a saved file may name. Nothing else is ever built from a file."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import Any, NamedTuple
 
 
 def _state_of(thing: Any) -> Any:
@@ -33,7 +31,7 @@ _by_identity: dict[int, Entry] = {}
 PROVIDERS: list[Callable[[str], object]] = []
 
 
-def savable(
+def savable[T](
     thing: T,
     name: str = "",
     *,

@@ -4,13 +4,10 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import Thread
-from typing import Any, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any
 
 
-def map_in_threads(task: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+def map_in_threads[T, R](task: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
     """`task` of each item. If several fail, the earliest item's error is raised.
 
     Python's executor will not do: Ctrl-C can leave its lock held, or its whole queue still to run.

@@ -4,14 +4,12 @@ import gc
 import sys
 import weakref
 from collections.abc import Iterator
-from typing import Any, Generic, TypeVar
-
-V = TypeVar("V")
+from typing import Any
 
 _OLDEST_GENERATION = 2  # of Python's collector; `gc.collect()` reaches it
 
 
-class WeakTable(Generic[V]):
+class WeakTable[V]:
     """Values by the identity of their keys. A copy or a pickle of it takes the keys along."""
 
     def __init__(self) -> None:
@@ -57,7 +55,7 @@ class _ContainerReference:
         self.callbacks: list[Any] = []
 
     @classmethod
-    def to(cls, target: Any, callback: Any) -> "_ContainerReference":
+    def to(cls, target: Any, callback: Any) -> _ContainerReference:
         """All tables share one reference to a target, or they would keep it alive together."""
         if _on_collection not in gc.callbacks:
             gc.callbacks.append(_on_collection)

@@ -1,6 +1,5 @@
 """What the estimators share: their saved form, their seeding, and a classifier's answers."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -8,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._util.signatures import signature_of
 from ..engine.randomness import generator
 from .inputs import Table, encode_labels, learn_features, match_features
 from .saving import Learnt, restore, state_of
@@ -62,7 +62,7 @@ class Estimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickle. Version 0.1 pickled `saved_state()`, where the settings are not attributes."""
-        parameters = inspect.signature(type(self)).parameters
+        parameters = signature_of(type(self)).parameters
         if "settings" in state and state.keys().isdisjoint(parameters):
             self.restore_state(state)
         else:
@@ -123,7 +123,7 @@ def draw_seed(random_state: Seed) -> int:
     """The seed for one fit. Without a `random_state` it follows `fn.seed`."""
     try:
         source = generator if random_state is None else np.random.default_rng(random_state)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"random_state must be None or a whole number, 0 or more; got {random_state!r}."
         ) from None

@@ -5,7 +5,7 @@ columns are put in order by name, images are flattened, and an error names the r
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from sklearn.utils.validation import validate_data
 from .._util.checks import check_count
 
 #: Checked samples, one row each.
-Table: TypeAlias = np.ndarray | sparse.csr_array
+type Table = np.ndarray | sparse.csr_array
 
 LARGEST = 1e150  # beyond this, a sum of squares can overflow float64
 _NUMBERS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
@@ -74,8 +74,7 @@ def _is_frame(x: Any) -> bool:
 def _header(frame: Any) -> pd.DataFrame:
     """An empty pandas frame with the same column names, or with none unless they are all text.
 
-    scikit-learn refuses a mixture of text and numbers. It overlooks names that are NumPy strings,
-    and version 1.6 those of polars 2.
+    scikit-learn refuses a mixture of text and numbers, and overlooks names that are NumPy strings.
     """
     names = list(frame.columns)
     if len(set(names)) < len(names):

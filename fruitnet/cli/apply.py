@@ -58,7 +58,7 @@ def evaluate(
     print(json.dumps(asdict(scores)) if as_json else scores)
 
 
-def _load(path: Path) -> "Predictor":
+def _load(path: Path) -> Predictor:
     if not path.expanduser().is_file():
         raise FileNotFoundError(f"{path} is not a file. The model comes first, then the data.")
 

@@ -4,13 +4,11 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from .. import datasets
 from ..datasets import Dataset, DataUnavailable, fruit_files, mnist
 
 VARIABLE = "FRUITNET_LESSON_DATA"
-T = TypeVar("T")
 
 
 def fruit_tables() -> tuple[list[Path], str]:
@@ -54,7 +52,7 @@ def using(data: str | None) -> Iterator[None]:
             del os.environ[VARIABLE]
 
 
-def _choose(load: Callable[[bool], T], real: str, bundled: str) -> tuple[T, bool]:
+def _choose[T](load: Callable[[bool], T], real: str, bundled: str) -> tuple[T, bool]:
     """Call `load(bundled)` as the user chose, say which data it is, and return both."""
     check_choice(choice := os.environ.get(VARIABLE), VARIABLE)
     if choice != "bundled":

@@ -66,10 +66,10 @@ class Exercise:
             return Verdict("unanswered", "Put your answer in place of the three dots.")
         if self.cases and all(result is None for result in got):
             return Verdict("not yet", "Your function gives back nothing. End it with return.")
-        if all(map(_same, got, wanted := self._results(self.answer))):
+        if all(map(_same, got, wanted := self._results(self.answer), strict=True)):
             return Verdict("right", self.why)
         for mistake, advice in self.mistakes.items():
-            if all(map(_same, got, self._results(mistake))):
+            if all(map(_same, got, self._results(mistake), strict=True)):
                 return Verdict("not yet", advice)
         return Verdict("not yet", _wrong_form(got[0], wanted[0]) + self.hint)
 
@@ -117,7 +117,7 @@ def _read(path: Path) -> dict[str, Exercise]:
 def _numbers(value: Any) -> np.ndarray | None:
     try:
         return None if value is None or isinstance(value, str) else np.asarray(value, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -29,7 +29,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, rows: Any) -> "Dataset":
+    def __getitem__(self, rows: Any) -> Dataset:
         if np.ndim(self.y[rows]) != 1:
             raise TypeError(
                 "a Dataset gives subsets, as in dataset[:100]; for samples and labels "

@@ -8,8 +8,7 @@ from types import CodeType
 Chain = tuple[str, ...]  # the attributes that follow a variable: ("random", "rand") after `np`
 
 _LOADS_GLOBAL = {"LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"}
-_LOADS_CELL = {"LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF"}
-_LOADS_ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD"}
+_LOADS_CELL = {"LOAD_DEREF", "LOAD_FROM_DICT_OR_DEREF"}
 _OBSTACLES = {
     "IMPORT_NAME": "has an import",
     "LOAD_BUILD_CLASS": "defines a class",
@@ -79,7 +78,7 @@ def _read(code: CodeType, outer_variables: set[str], found: Mentions) -> None:
 
 def _chain(steps: list[dis.Instruction], position: int) -> Chain:
     names = []
-    while steps[position + 1].opname in _LOADS_ATTRIBUTE:
+    while steps[position + 1].opname == "LOAD_ATTR":
         position += 1
         names.append(steps[position].argval)
     return tuple(names)

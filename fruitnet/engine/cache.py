@@ -2,9 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 SIZE = 1024  # entries; a compiled step takes about three
 
@@ -20,13 +18,13 @@ def get(key: Hashable) -> Any:
         return None
 
 
-def put(key: Hashable, value: T) -> T:
+def put[T](key: Hashable, value: T) -> T:
     _entries[key] = value
     if len(_entries) > SIZE:
         _entries.popitem(last=False)
     return value
 
 
-def get_or_make(key: Hashable, make: Callable[[], T]) -> T:
+def get_or_make[T](key: Hashable, make: Callable[[], T]) -> T:
     value = get(key)
     return put(key, make()) if value is None else value

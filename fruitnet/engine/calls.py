@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -14,8 +14,6 @@ from .levels import may_compile
 from .lookup import Refusal, Site, jax_settings
 from .randomness import generator, rewind, state_of
 from .trace import Trace
-
-R = TypeVar("R")
 
 _PLAIN_CALLS_UNTOLD = 20  # a function that is called less often than this is not worth a message
 
@@ -34,7 +32,7 @@ def call_again(*roots: Any) -> Any:
     return None
 
 
-def call(f: Callable[..., R], subject: Any, *args: Any) -> R:
+def call[R](f: Callable[..., R], subject: Any, *args: Any) -> R:
     """`f(subject, *args)`: the same result and the same changes to arrays, only sooner."""
     if not may_compile():
         return f(subject, *args)

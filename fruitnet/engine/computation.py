@@ -44,7 +44,6 @@ class Computation:
             else:
                 equations.append(equation)
         self.outputs = len(jaxpr.outvars)
-        self.output_size = sum(getattr(output.aval, "size", 0) for output in jaxpr.outvars)
         self.first_output: Any = jaxpr.outvars[0].aval if jaxpr.outvars else None
         self._floats = len(floats)
         self._conditions = len(marked[MUST_HOLD])
@@ -65,7 +64,7 @@ class Computation:
         self.key = _structure(whole, self.literals), layout
         self._jaxpr = whole
 
-    def detached(self) -> "Computation":
+    def detached(self) -> Computation:
         """This computation, fit to be kept. While JAX's 32-bit copy of a NumPy array lives, JAX
         reuses it even if the array has changed, so no such copy may stay."""
         self._jaxpr = _with_literals(self._jaxpr, lambda literal: copy(literal.val))
@@ -95,7 +94,7 @@ class Computation:
             outputs, held, weights = self.evaluate(numbers, *arrays)
             return outputs, both(held, all_finite(weights) if weights else None)
 
-        return tuned_jit(once, self.equations())
+        return tuned_jit(once)
 
     def equations(self) -> list[Any]:
         """Every equation, also those nested in others."""
@@ -155,20 +154,15 @@ def _structure(jaxpr: Jaxpr, literals: list[float] | None = None) -> Hashable:
     return frozenset([tuple(parts)])  # a frozenset remembers its hash
 
 
-def open_jaxpr(traced: Any) -> Any:
-    """JAX 0.10 wraps a jaxpr and its constants in a `ClosedJaxpr`; later, they are one class."""
-    return traced if isinstance(traced, Jaxpr) else traced.jaxpr
-
-
 _inner_keys: WeakKeyDictionary[Any, Hashable] = WeakKeyDictionary()
 
 
 def _setting(value: Any) -> Hashable:
-    if isinstance(value, Jaxpr) or type(value).__name__ == "ClosedJaxpr":
-        if getattr(value, "consts", None):
+    if isinstance(value, Jaxpr):
+        if value.consts:
             return value
         if value not in _inner_keys:
-            _inner_keys[value] = _structure(open_jaxpr(value))
+            _inner_keys[value] = _structure(value)
         return _inner_keys[value]
     if type(value) in (tuple, list):
         return tuple(map(_setting, value))

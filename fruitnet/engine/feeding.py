@@ -78,7 +78,7 @@ def _lists_under(iterator: Any) -> list[Any]:
     return list(iterator.__reduce__()[1]) if type(iterator) is _PLAIN_ITERATORS[0] else []
 
 
-def feed(data: Iterable[Any], devices: Devices | None, passes: int = 1) -> "Feed":
+def feed(data: Iterable[Any], devices: Devices | None, passes: int = 1) -> Feed:
     """One pass over `data`, or several in a row over a list."""
     iterator = iter(data)
     if type(iterator) is RowBatches and all(map(_keeps_its_kind, fields(iterator.data))):
@@ -225,7 +225,7 @@ def _stacked(arrays: list[np.ndarray]) -> np.ndarray | None:
         return None
     try:  # for small arrays this is five times as quick as NumPy's own stacking
         return np.frombuffer(b"".join(arrays), first.dtype).reshape(len(arrays), *first.shape)  # type: ignore[arg-type]
-    except (TypeError, ValueError):  # one of them has gaps in memory, or holds objects
+    except TypeError, ValueError:  # one of them has gaps in memory, or holds objects
         return np.array(arrays)
 
 

@@ -26,7 +26,7 @@ def as_array(field: Any) -> Any:
     refuse_masked(field)
     try:
         return asarray(field)
-    except (TypeError, ValueError):  # text, or rows of different lengths
+    except TypeError, ValueError:  # text, or rows of different lengths
         return field
 
 

@@ -5,13 +5,12 @@ import sys
 import types
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 __all__ = ["pure"]
 
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Modules, with their submodules, of which every part only computes.
 _COMPUTING = frozenset({
@@ -75,7 +74,7 @@ class FloatsAreInputs:
     """The base of objects whose floats compiled code takes as data, so a new one costs nothing."""
 
 
-def pure(f: F) -> F:
+def pure[F: Callable[..., Any]](f: F) -> F:
     """`f`, with your word that it has no side effects, and draws on nothing that changes unseen.
 
     A loss, step or layer that reaches a logger, a data frame or another library runs as plain

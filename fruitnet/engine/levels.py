@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -10,8 +10,6 @@ from jax.core import Tracer
 from jax.extend.core import find_top_trace, get_opaque_trace_state
 
 from .context import is_on, recording
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # A level is how deep code lies in JAX's transformations: jit, grad, vmap, scan and the like.
 current_level = get_opaque_trace_state
@@ -52,7 +50,7 @@ def is_first_order() -> bool:
     return current is not None and is_direct() and current_level() not in current.nested_levels
 
 
-def jit(formula: F, **options: Any) -> F:
+def jit[F: Callable[..., Any]](formula: F, **options: Any) -> F:
     """`jax.jit` for one of fruitnet's own formulas, but only while the engine is on."""
     compiled = jax.jit(formula, **options)
 

@@ -36,15 +36,8 @@ class Program:
         self.computation = computation
         self.plan = plan
         self.seconds_a_step = 0.01  # a first guess, which makes the first chunk short
-        equations = computation.equations()
-        self.is_fused = plan.capacity > 1 and is_worth_a_loop(equations)
-        compiled = partial(
-            tuned_jit,
-            equations=equations,
-            is_loop=self.is_fused,
-            updated=computation.output_size,
-            out_shardings=sharding,
-        )
+        self.is_fused = plan.capacity > 1 and is_worth_a_loop(computation.equations())
+        compiled = partial(tuned_jit, out_shardings=sharding)
         carried_outputs = [output for _, output, _ in plan.carried]
         # Weights that are NaN stay so, and are checked once, after the last step.
         self._lasting = {
@@ -67,7 +60,7 @@ class Program:
             inputs[position] = array
         if not self.plan.repeats:
             items = [_row(array, i) for array in items]
-        item = list(map(_trimmed, items, self.plan.shapes))
+        item = list(map(_trimmed, items, self.plan.shapes, strict=True))
         drawn = [_row(array, drawn_row) for array in draws]
         outputs, held, weights = self.computation.evaluate(*inputs, *item, *drawn)
         if passing := [w for which, w in enumerate(weights) if which not in self._lasting]:

@@ -50,10 +50,10 @@ class Node:
     kind: Kind
     form: Hashable
     number: int
-    parent: "Node | None"
+    parent: Node | None
     key: Any
-    children: dict[Any, "Node"] = field(default_factory=dict)
-    globals: list["Node"] = field(default_factory=list)  # for a function, those that it uses
+    children: dict[Any, Node] = field(default_factory=dict)
+    globals: list[Node] = field(default_factory=list)  # for a function, those that it uses
     code: Mentions | None = None  # for a function of the user's
     problem: str | None = None  # why the engine cannot rely on it
 
@@ -334,7 +334,7 @@ class Snapshot:
             if node.kind not in (kinds.TUPLE, kinds.NAMED_TUPLE):
                 return new.get(id(node.thing), node.thing)
             parts = [renewed(node.children[position]) for position in range(len(node.thing))]
-            is_same = all(map(operator.is_, parts, node.thing))
+            is_same = all(map(operator.is_, parts, node.thing, strict=True))
             return node.thing if is_same else tuple.__new__(type(node.thing), parts)
 
         for node in self.nodes:

@@ -8,7 +8,6 @@ from jax.extend.core import Literal, find_top_trace
 
 from . import kinds
 from .changes import new_arrays, real_changes
-from .computation import open_jaxpr
 from .context import NeedsPython, Recording, recording
 from .copies import Copy
 from .items import Example
@@ -38,10 +37,10 @@ class Tracing:
         self._example = example
         self._nodes = [n for n in snapshot.nodes if n.kind in kinds.ARRAYS and n not in fixed]
         item_shapes = example.shapes if example else []
-        closed = jax.make_jaxpr(self._run)(list(map(shape_of, self._nodes)), item_shapes)
-        self.jaxpr = open_jaxpr(closed)
-        self.constants = closed.consts
-        self.variables = dict(zip(self._nodes, self.jaxpr.invars, strict=False))
+        shapes = list(map(shape_of, self._nodes))
+        self.jaxpr: Any = jax.make_jaxpr(self._run)(shapes, item_shapes)
+        self.constants = self.jaxpr.consts
+        self.variables: dict[Any, Any] = dict(zip(self._nodes, self.jaxpr.invars, strict=False))
         self.item_variables = self.jaxpr.invars[len(self._nodes) :]
         if self.jaxpr.effects:
             raise NeedsPython("it prints, or calls back into Python, from JAX")

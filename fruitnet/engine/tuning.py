@@ -21,24 +21,6 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-# XLA's older code generator compiles twice as fast, and its code is up to a half slower. That goes
-# unnoticed while all arrays are this small, since the call or the loop itself then costs more.
-_SMALL_IN_A_CALL = 4096
-_SMALL_IN_A_LOOP = 64
-_OLDER_GENERATOR: dict[str, Any] = {"xla_cpu_use_fusion_emitters": False}
-
-# Where kernels in machine code do a step's heavy work, XLA is left with many small operations.
-# Compiling those simply takes a second and 200 MB less. But the older generator then updates the
-# weights one number at a time, which goes unnoticed only if the kernels compute many more.
-_BETWEEN_KERNELS = _OLDER_GENERATOR | {"xla_backend_optimization_level": 1}
-_LEAST_FOR_EACH_UPDATED = 4
-
-
-def _sizes(equations: list[Any]) -> list[int]:
-    values = (value for equation in equations for value in (*equation.invars, *equation.outvars))
-    return [getattr(value.aval, "size", 0) for value in values]
-
-
 def _has(equations: list[Any], primitive: str) -> bool:
     return any(equation.primitive.name == primitive for equation in equations)
 
@@ -66,25 +48,9 @@ def is_worth_a_loop(equations: list[Any]) -> bool:
     return _numbers_computed(equations) < _LONG_STEP
 
 
-def tuned_jit(
-    f: Callable[..., Any],
-    equations: list[Any],
-    is_loop: bool = False,
-    updated: int = 0,
-    out_shardings: Any = None,
-) -> Callable[..., Any]:
-    """`jax.jit(f)` with the options that suit the equations which it computes.
-
-    `updated` counts the numbers that a step of training replaces.
-    """
-    options = dict(_OPTIONS)
-    small = _SMALL_IN_A_LOOP if is_loop else _SMALL_IN_A_CALL
-    kernels = [equation for equation in equations if equation.primitive.name == _KERNEL]
-    if updated and _numbers_computed(kernels) >= _LEAST_FOR_EACH_UPDATED * updated:
-        options |= _BETWEEN_KERNELS
-    elif max(_sizes(equations), default=0) <= small:
-        options |= _OLDER_GENERATOR
-    known = dict(_known(tuple(options.items()))) if is_on_cpu() else None
+def tuned_jit(f: Callable[..., Any], out_shardings: Any = None) -> Callable[..., Any]:
+    """`jax.jit(f)` with the options that make it fastest."""
+    known = dict(_known(tuple(_OPTIONS.items()))) if is_on_cpu() else None
     return jax.jit(f, out_shardings=out_shardings, compiler_options=known)
 
 

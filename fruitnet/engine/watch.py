@@ -41,7 +41,7 @@ class Watch:
         self._snapshot = snapshot
         self._checksums: dict[Node, int] = {}
 
-    def with_arrays(self) -> "Watch":
+    def with_arrays(self) -> Watch:
         """Also notice a NumPy array that is changed in place."""
         arrays = (node for node in self._shared if node.kind is kinds.NUMPY_ARRAY)
         self._checksums = {node: checksum(node.thing) for node in arrays}

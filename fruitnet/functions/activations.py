@@ -5,7 +5,7 @@ All but the last three work on each element, accept scalars, keep the float type
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -23,11 +23,10 @@ __all__ = [
     "thresholdrelu", "trelu", "σ",
 ]  # fmt: skip
 
-F = TypeVar("F", bound=Callable[..., Array])
 Axis = int | tuple[int, ...] | None
 
 
-def _elementwise(formula: F) -> F:
+def _elementwise[F: Callable[..., Array]](formula: F) -> F:
     """Let a formula take lists, integers and pandas values."""
     apply = tuned(layout.elementwise(formula))(formula)
 

@@ -15,7 +15,7 @@ from ..engine.randomness import Draw, generator
 
 __all__ = ["istraining", "random_key"]
 
-_current: ContextVar["TrainingPass | None"] = ContextVar("training pass", default=None)
+_current: ContextVar[TrainingPass | None] = ContextVar("training pass", default=None)
 _draws: ContextVar[int] = ContextVar("requests for random numbers", default=0)
 
 # JAX keeps the traces of a jitted function apart by this number, which is 0 outside training. So a

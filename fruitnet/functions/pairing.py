@@ -4,7 +4,7 @@ import builtins
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,8 +14,6 @@ from .._util.arrays import ArrayLike, asarray, concrete, origin, real
 from ..engine.checks import holds, require
 from ..kernels import layout, tuned
 from .modes import istraining
-
-F = TypeVar("F", bound=Callable[..., Array])
 
 # Python's own would go through an array row by row, and NumPy's cannot be saved with a model.
 _REDUCTIONS: dict[Any, Any] = {
@@ -34,7 +32,7 @@ def jax_reduction(f: Callable[..., Any]) -> Callable[..., Any]:
     return _REDUCTIONS.get(f, f)
 
 
-def loss_function(formula: F) -> F:
+def loss_function[F: Callable[..., Array]](formula: F) -> F:
     """Make a loss from a formula that takes two float arrays of the same shape."""
     name = formula.__name__
     per_class = "axis" in inspect.signature(formula).parameters

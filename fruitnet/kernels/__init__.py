@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax
 
 from ..engine.context import is_on, recording
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def tuned(kernel: Callable[..., Any], *settings: str) -> Callable[[F], F]:
+def tuned[F: Callable[..., Any]](kernel: Callable[..., Any], *settings: str) -> Callable[[F], F]:
     """Let `kernel` stand in for a formula while the engine is on.
 
     `settings` names the arguments that are neither arrays nor numbers to compute with.
@@ -28,7 +26,7 @@ def tuned(kernel: Callable[..., Any], *settings: str) -> Callable[[F], F]:
     return choosing
 
 
-def shortcut(attempt: Callable[..., Any]) -> Callable[[F], F]:
+def shortcut[F: Callable[..., Any]](attempt: Callable[..., Any]) -> Callable[[F], F]:
     """Let one of `shortcuts` stand in for a formula, unless it answers None."""
 
     def choosing(formula: F) -> F:

@@ -3,7 +3,7 @@
 import inspect
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -20,7 +20,6 @@ from .base import Layer
 from .graph import attributes
 from .sizing import Unsized, has_blanks
 
-F = TypeVar("F", bound=Callable[..., Any])
 Function = Callable[..., Any]
 
 _PARAMETERS = ("weight", "bias", "scale", "Wi", "Wh", "Wh_candidate", "g")
@@ -41,7 +40,7 @@ def _register_functions() -> None:
 _register_functions()
 
 
-def builtin(thing: F) -> F:
+def builtin[F: Callable[..., Any]](thing: F) -> F:
     """Mark a layer class or a function as fruitnet's own, which a saved file may name."""
     if isinstance(thing, type) and inspect.isfunction(init := thing.__init__):  # type: ignore[misc]
         thing.__init__ = advised(init)  # type: ignore[misc]

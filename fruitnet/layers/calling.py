@@ -104,7 +104,7 @@ def as_arrays(x: Any) -> Any:
         return x
     try:
         return asarray(x)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return x  # the layer knows better what to make of it, or what to say
 
 

@@ -109,5 +109,5 @@ def _contains_array(value: Any) -> bool:
 
 def _is_same(a: Any, b: Any) -> bool:
     if isinstance(a, tuple) and type(a) is type(b) and a is not b:
-        return len(a) == len(b) and all(map(_is_same, a, b))
+        return len(a) == len(b) and all(map(_is_same, a, b, strict=True))
     return a is b

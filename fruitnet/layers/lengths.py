@@ -1,12 +1,12 @@
 """Passing the lengths of padded sequences through a container, to the layers that need them."""
 
-import inspect
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._util.arrays import ArrayLike, is_array
+from .._util.signatures import signature_of
 from .builtin import Function
 from .graph import layers_in
 from .printing import name_of
@@ -17,7 +17,7 @@ def takes_lengths(layer: Function) -> bool:
     if hasattr(layer, "passes_lengths_to"):
         return any(map(takes_lengths, layer.passes_lengths_to()))
     try:
-        return "lengths" in inspect.signature(layer).parameters
+        return "lengths" in signature_of(layer).parameters
     except ValueError:  # a function that is written in C
         return False
 

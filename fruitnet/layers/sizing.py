@@ -59,11 +59,11 @@ def autosize(shape: Shape | tuple[Shape, ...], model: Any) -> Any:
     return model
 
 
-def _waiting(model: Any) -> list["Unsized"]:
+def _waiting(model: Any) -> list[Unsized]:
     return [layer for layer in layers_in(model) if isinstance(layer, Unsized)]
 
 
-def _first_unknown(model: Any, shapes: list[Shape]) -> "SizeUnknown | None":
+def _first_unknown(model: Any, shapes: list[Shape]) -> SizeUnknown | None:
     """Follow the shapes as far as the first layer that has no sizes, if there is one."""
     try:
         outputsize(model, *shapes)
@@ -112,7 +112,7 @@ class _Plan:
 class SizeUnknown(ValueError):
     """A layer was called before its sizes were filled in."""
 
-    def __init__(self, layer: "Unsized", sizes: list[int]) -> None:
+    def __init__(self, layer: Unsized, sizes: list[int]) -> None:
         super().__init__(f"{layer.summary()} has no sizes yet. Use autosize(x.shape, model).")
         self.plan = layer.plan
         self.sizes = sizes

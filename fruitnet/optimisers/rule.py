@@ -1,7 +1,7 @@
 """What an update rule is."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import jax
 import optax
@@ -10,8 +10,6 @@ from jax import Array
 from .._util.advice import advised
 from .._util.registry import savable
 from ..engine.known import FloatsAreInputs
-
-R = TypeVar("R", bound=type)
 
 
 class Rule(FloatsAreInputs):
@@ -79,7 +77,7 @@ def settings(rule: Rule) -> dict[str, Any]:
 
 
 @dataclass_transform()
-def rule(cls: R) -> R:
+def rule[R: type](cls: R) -> R:
     """Make a subclass of `Rule` a dataclass and a pytree, whose leaves are its numbers."""
 
     def flatten(rule: Rule) -> tuple[list[Any], tuple[Any, ...]]:

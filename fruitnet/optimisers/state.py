@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import optax
 
@@ -15,7 +15,7 @@ from ..layers.inspection import refuse_hidden_layers, unwrap
 from .rule import Rule
 from .transformations import Transformation, check_is_optimiser
 
-Optimiser: TypeAlias = Rule | optax.GradientTransformation
+type Optimiser = Rule | optax.GradientTransformation
 
 
 @dataclass(eq=False)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MOST_POINTS = 2000
 
 
-def draw(result: "Result") -> dict[str, Figure]:
+def draw(result: Result) -> dict[str, Figure]:
     """Each figure, by name."""
     names, held_out = list(map(_short, result.model.classes)), result.held_out
     names = names if len(set(names)) == len(names) else list(map(str, result.model.classes))
@@ -61,7 +61,7 @@ def _short(name: object) -> str:
     return text if len(text := str(name)) <= 30 else f"{text[:19]}…{text[-10:]}"
 
 
-def _growth(result: "Result", ax: Axes) -> None:
+def _growth(result: Result, ax: Axes) -> None:
     """For a model that takes no steps: its accuracy as it is given more of the training data."""
     training, held_out = result.training, result.held_out[np.arange(len(result.held_out.y))[:5000]]
     # Two of each class go first, so that even the smallest part can be learnt from.
@@ -78,7 +78,7 @@ def _growth(result: "Result", ax: Axes) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _boundaries(result: "Result", names: list[str], ax: Axes) -> None:
+def _boundaries(result: Result, names: list[str], ax: Axes) -> None:
     """One or two numbers are shown as they are, and other features on two principal axes."""
     model, encoder = result.model, result.model.encoder
     shown = result.training[np.arange(len(result.training.y))[:MOST_POINTS]]

@@ -35,7 +35,7 @@ class Result:
     probabilities: np.ndarray  # for the held-out samples
     seed: int
 
-    def figures(self) -> dict[str, "Figure"]:
+    def figures(self) -> dict[str, Figure]:
         """The confusion matrix, learning curve, decision boundaries and, for photos, mistakes."""
         from .figures import draw
 

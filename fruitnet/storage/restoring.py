@@ -46,7 +46,7 @@ def loadmodel(model: Any, source: Any) -> Any:
     return model
 
 
-def plan_loading(model: Any, source: Any) -> "Plan":
+def plan_loading(model: Any, source: Any) -> Plan:
     """Check that the source fits the model, and change nothing yet."""
     root = unwrap(model)
     plan = Plan()

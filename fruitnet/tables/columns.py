@@ -98,7 +98,7 @@ def _read_written(
     if kind == "text":
         return found.text(), TEXT
 
-    parsed = list(map(PARSERS[kind], found.cells, found.texts))
+    parsed = list(map(PARSERS[kind], found.cells, found.texts, strict=True))
     if kind == "number" and remembered is None:
         parsed = without_codes(parsed, found.counts())
     is_value = np.array([each is not None for each in parsed])

@@ -45,7 +45,7 @@ def read_text(path: Path, verbatim: Chooser, encoding: str) -> tuple[pd.DataFram
 def _check_encoding(encoding: str) -> None:
     try:
         "\n".encode(encoding)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ValueError(
             f"{encoding!r} is not a known encoding. Give --encoding (in Python, encoding=) a name "
             "such as utf-8, cp1252 or utf-16."

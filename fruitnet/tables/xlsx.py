@@ -238,5 +238,5 @@ def _moment(number: float, epoch: datetime, is_clock: bool, is_elapsed: bool) ->
     is_duration = is_elapsed or (is_clock and not 0 <= number < 1)
     try:
         return from_excel(number, epoch, timedelta=is_duration)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return "#VALUE!"  # a spreadsheet cannot show it either

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from .._util.fields import fields
+from .._util.signatures import signature_of
 from ..engine.feeding import Feed, is_plain
 from ..engine.items import on_device
 from ..layers.base import Layer
@@ -48,7 +49,7 @@ def check_step(step: Any, data: Any) -> None:
 def accepts(f: Callable[..., Any], *args: Any) -> bool:
     """Whether the arguments fit the function's parameters."""
     try:
-        inspect.signature(f).bind(*args)
+        signature_of(f).bind(*args)
     except TypeError:
         return False
     return True
@@ -62,7 +63,7 @@ def call_step(step: Callable[..., Any], item: Any) -> Any:
     except TypeError:
         if accepts(step, *parts):
             raise
-    names = ", ".join(inspect.signature(step).parameters)
+    names = ", ".join(signature_of(step).parameters)
     raise TypeError(
         f"The step takes ({names}), but was given an item of {len(parts)} part(s). {_DATA_FORMS}"
     )
@@ -77,7 +78,7 @@ def call_loss(loss: Callable[..., Any], model: Any, batch: tuple[Any, ...]) -> A
         if accepts(loss, *args):
             raise
     given = "" if isinstance(model, Params) else "the model and "
-    names = ", ".join(inspect.signature(loss).parameters)
+    names = ", ".join(signature_of(loss).parameters)
     raise TypeError(
         f"The loss takes ({names}), but was given {given}an item of {len(batch)} part(s). "
         f"{_DATA_FORMS} Write loss(model, x, y) with train(loss, model, ...), "

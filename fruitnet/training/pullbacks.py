@@ -54,7 +54,7 @@ def _slope(dy: Any, route: Route, y: Any) -> Any:
         raise problem
     try:
         slope = follow(dy, route)
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise problem from None
     if slope is None:
         return jnp.zeros_like(y)

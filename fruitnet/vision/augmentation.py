@@ -171,7 +171,7 @@ class Blur(Augmentation):
                 jax.lax.slice_in_dim(padded, i, i + x.shape[axis], 1, axis)
                 for i in range(len(bell))
             )
-            x = jnp.asarray(sum(map(jnp.multiply, bell, moved))) / sum(bell)
+            x = jnp.asarray(sum(map(jnp.multiply, bell, moved, strict=True))) / sum(bell)
         return x
 
 

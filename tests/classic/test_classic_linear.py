@@ -174,7 +174,7 @@ def test_a_round_that_overshoots_is_undone_and_tried_again_with_care():
         return better * (-100 if number == 1 else 1), history
 
     weights, _ = convex.minimise(problem, np.zeros((1, 3)), erratic, 0.05, 2, 0.01)
-    exact = linear_model.LogisticRegression(C=1e9, tol=1e-9).fit(x, y)
+    exact = linear_model.LogisticRegression(alpha=1e-12, tol=1e-9).fit(x, y)
     close(weights[:, :2], exact.coef_, 1e-3)
     assert len(bases) == 3 and abs(np.linalg.det(bases[2])) < abs(np.linalg.det(bases[1]))
 

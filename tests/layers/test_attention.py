@@ -42,7 +42,7 @@ def test_the_layer_projects_before_and_after():
     layer = fn.MultiHeadAttention((6, 6, 4), (8, 2), 3, nheads=2, bias=True)
     layer = fn.fmap(lambda array: fn.randn(*array.shape), layer)
     projections = layer.q_proj, layer.k_proj, layer.v_proj
-    y, shares = attend(*map(project, projections, (Q, K, V)), nheads=2)
+    y, shares = attend(*map(project, projections, (Q, K, V), strict=True), nheads=2)
     close(layer(Q, K, V)[0], project(layer.out_proj, y), 1e-4)
     close(layer(Q, K, V)[1], shares, 1e-4)
     close(layer(Q[1], K[1], V[1])[1], shares[1], 1e-4)

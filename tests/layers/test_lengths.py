@@ -54,3 +54,12 @@ class Wrapper(fn.Layer):
 def test_lengths_are_never_lost(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()(X, lengths=LENGTHS)
+
+
+def test_an_annotation_may_name_what_only_a_type_checker_imports():
+    def mean(y: Missing, lengths: Missing = None):  # noqa: F821
+        return mean_over_time(y, lengths)
+
+    close(fn.Chain(mean)(X, lengths=LENGTHS), mean_over_time(X, LENGTHS))
+    with pytest.raises(TypeError, match="lengths"):
+        fn.train(mean, fn.Dense(2, 2), [(X, X, X)], fn.Descent())

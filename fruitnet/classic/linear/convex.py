@@ -82,7 +82,7 @@ class Problem:
             total += float(self._weighted(losses, part).sum())
         return total / len(scores) + (self.l2 * weights[:, :-1] ** 2).sum() / 2
 
-    def narrowed(self) -> tuple["Problem", Table] | None:
+    def narrowed(self) -> tuple[Problem, Table] | None:
         """With few rows, the same problem in fewer features, and the matrix that leads back.
 
         The best weights lie in the span of the rows, once all features have the same penalty.
@@ -92,7 +92,7 @@ class Problem:
         l2 = self.l2.max()
         unit = np.sqrt(self.l2 / l2).clip(1e-10) if l2 else np.ones(1)
         with threads_for(len(self.x)):
-            left, lengths, right = _svd(self.x / unit, is_even=unit.min() > 0.01)
+            left, lengths, right = _svd(self.x / unit, is_even=bool(unit.min() > 0.01))
         spread = np.maximum(lengths / np.sqrt(len(left)), np.sqrt(l2) or 1e-6 * lengths.max())
         x = (left * lengths / spread).astype(np.float32)
         right /= unit

@@ -20,12 +20,12 @@ class Found(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def nothing(cls, count: int, k: int) -> "Found":
+    def nothing(cls, count: int, k: int) -> Found:
         """Heaps for `count` queries, filled with places that any point beats."""
         rows = np.zeros((count, k), np.int64)
         return cls(np.full((count, k), np.inf), rows, np.zeros(count, np.int64))
 
-    def of(self, part: slice) -> "Found":
+    def of(self, part: slice) -> Found:
         """A view of some queries' heaps."""
         return Found(self.distances[part], self.rows[part], self.counts[part])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core import cgutils
@@ -11,9 +11,6 @@ from ..._util.lanes import intrinsic
 from ..._util.machine_code import OPTIONS, THREADS, keep_on_disk, version_of
 from ..._util.threads import map_in_threads
 from ..base import chunks
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _OPTIONS: dict[str, Any] = OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
 _VERSION = version_of(Path(__file__).parent)
@@ -45,7 +42,7 @@ def shares(count: int, features: int) -> list[slice]:
     return chunks(count, 1, min(even, 2**31 // features, 2048))
 
 
-def in_parallel(task: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_parallel[T, R](task: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Run short tasks on every core. Ctrl-C drops those not yet begun.
 
     >>> in_parallel(abs, [-1, 2])

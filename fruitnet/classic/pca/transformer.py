@@ -71,7 +71,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             )
         self.mean_, variances, axes, total = principal_axes(x, count)
         ratios = variances / (total or 1)
-        if is_share:
+        if wanted is not None and is_share:
             count = min(count, int((ratios.cumsum() < wanted).sum()) + 1)
         signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
         self.components_ = (axes * signs)[:count].copy()

@@ -37,7 +37,7 @@ class Axis(NamedTuple):
         last_place = (outputs - 1) * self.stride + (self.taps - 1) * self.dilation - self.pad
         return max(last_place // self.spread - self.start + 1, 1)
 
-    def transposed(self, input_length: int) -> "Axis":
+    def transposed(self, input_length: int) -> Axis:
         """The axis that leads back from the outputs to the input."""
         pad = (self.taps - 1) * self.dilation - self.pad
         return Axis(
