@@ -84,6 +84,21 @@ def on_stack(typing: Any, count: Any) -> Any:
 
 
 @intrinsic
+def opaque(typing: Any, number: Any) -> Any:
+    """The same number, but the compiler cannot tell, and so it leaves the loop as it is written.
+
+    It would unroll a product's inner loop, and keep a counter for each row. With the sixteen
+    registers of AVX2, the sums then spill to memory, which costs a third of the speed.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        no_instruction = ir.InlineAsm(ir.FunctionType(_WORD, [_WORD]), "", "=r,0")
+        return builder.call(no_instruction, values)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
 def add_atomically(typing: Any, pointer: Any, amount: Any) -> Any:
     """Add to a word that other threads add to as well. Returns what it held before."""
 

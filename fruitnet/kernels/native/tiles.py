@@ -14,7 +14,7 @@ from numba.extending import overload
 
 from ..._util.lanes import multiply_add
 from ..._util.machine_code import HAS_AVX512, helper, inline
-from .pointers import address, at, floats, integers, on_stack
+from .pointers import address, at, floats, integers, on_stack, opaque
 from .vectors import LANES, exactly, filled, floats_in, load, store, two_up_to, up_to
 
 ROWS = 6
@@ -157,7 +157,7 @@ def _panel(
         else:
             s0 = s1 = s2 = s3 = s4 = s5 = _first_sums(bias, column, span)
         for k in range(start, stop):
-            along = _offset(a.columns, k)
+            along = opaque(_offset(a.columns, k))
             row = load(at(panel, places[k - start]), span)
             s0 = multiply_add(row, _factor(a, at(a0, along), column, span), s0)
             s1 = multiply_add(row, _factor(a, at(a1, along), column, span), s1)
