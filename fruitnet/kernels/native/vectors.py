@@ -64,6 +64,10 @@ def _mask(context: Any, builder: Any, count: Any, span: Span) -> Any:
     return builder.icmp_signed("<", ir.VectorType(_INT, width)(list(range(width))), counts)
 
 
+def _is_whole(builder: Any, count: Any, span: Span) -> Any:
+    return builder.icmp_signed(">=", count, _INT(span.lanes.count))
+
+
 def _masked(builder: Any, verb: str, span: Span, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     name = f"llvm.masked.{verb}.v{span.lanes.count}f32.p0"
@@ -79,8 +83,21 @@ def load(typing: Any, pointer: Any, span: Any) -> Any:
         place = builder.bitcast(values[0], vector.as_pointer())
         if not span.is_masked:
             return builder.load(place, align=4)
-        mask = _mask(context, builder, values[1], span)
-        return _masked(builder, "load", span, vector, place, _INT(4), mask, vector(None))
+
+        def masked_load() -> Any:
+            mask = _mask(context, builder, values[1], span)
+            return _masked(builder, "load", span, vector, place, _INT(4), mask, vector(None))
+
+        if HAS_AVX512:
+            return masked_load()
+        # On some older processors, a masked load is many times slower than a plain one.
+        loaded = cgutils.alloca_once(builder, vector)
+        with builder.if_else(_is_whole(builder, values[1], span), likely=True) as (whole, part):
+            with whole:
+                builder.store(builder.load(place, align=4), loaded)
+            with part:
+                builder.store(masked_load(), loaded)
+        return builder.load(loaded)
 
     return span.lanes(FLOATS, span), emit
 
@@ -96,8 +113,7 @@ def store(typing: Any, pointer: Any, span: Any, lanes: Any) -> Any:
             builder.store(vector, place, align=4)
             return
         # Before AVX-512, a masked store is many times slower than a plain one.
-        is_whole = builder.icmp_signed(">=", count, _INT(span.lanes.count))
-        with builder.if_else(is_whole) as (whole, part):
+        with builder.if_else(_is_whole(builder, count, span), likely=True) as (whole, part):
             with whole:
                 builder.store(vector, place, align=4)
             with part:
