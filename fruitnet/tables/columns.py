@@ -9,11 +9,11 @@ import pandas as pd
 
 from .cells import Distinct, distinct, forbid
 from .clues import Clues
-from .date_columns import REAL_YEARS, read_dates, read_timestamps
+from .date_columns import read_dates, read_timestamps
 from .meaning import PLAUSIBLE_GROWTH, TEXT, Kind, Meaning
 from .number_columns import check_fractions, is_whole, read_numbers, without_codes
-from .numerals import parse_number
-from .times import Duration, parse_date, parse_duration
+from .numerals import Numeral, parse_number
+from .times import REAL_YEARS, Duration, parse_date, parse_duration
 from .units import PERCENT
 
 TRUTH = {"false": 0.0, "true": 1.0, "0": 0.0, "1": 1.0, "0.0": 0.0, "1.0": 1.0}
@@ -69,6 +69,14 @@ def read_column(
     return values, replace(meaning, largest=largest)
 
 
+def numerals_of(found: Distinct) -> dict[int, Numeral]:
+    """The numbers among a column's different cells, by place, if it would be read as numbers."""
+    kind, parsed = _parse(found, None)
+    if kind != "number":
+        return {}
+    return {n: numeral for n, numeral in enumerate(parsed) if numeral is not None}
+
+
 def _read_typed(
     column: pd.Series, clues: Clues, remembered: Meaning | None
 ) -> tuple[np.ndarray, Meaning]:
@@ -94,17 +102,11 @@ def _read_written(
     """A column of text, or of cells of several types."""
     if not found.present.any():
         return np.full(len(found.codes), np.nan), Meaning("number")
-    kind = _likeliest_kind(found, remembered)
+    kind, parsed = _parse(found, remembered)
     if kind == "text":
         return found.text(), TEXT
 
-    parsed = list(map(PARSERS[kind], found.cells, found.texts, strict=True))
-    if kind == "number" and remembered is None:
-        parsed = without_codes(parsed, found.counts())
-    is_value = np.array([each is not None for each in parsed])
-    is_word = found.present & ~is_value
-    if remembered is None and _is_text(kind, parsed, found.counts(), is_value, is_word):
-        return found.text(), TEXT
+    is_word = found.present & np.array([each is None for each in parsed])
     fix = "Correct it or empty the cell"
     if remembered is None:
         fix += ", or choose features without it"
@@ -117,6 +119,23 @@ def _read_written(
     if kind == "duration":
         return _read_durations(found, parsed, remembered)
     return found.by_row(np.array(parsed, float)), Meaning("truth")
+
+
+def _parse(found: Distinct, remembered: Meaning | None) -> tuple[Kind, list[Any]]:
+    """The column's kind and, unless it is text, each different cell's value or None."""
+    kind = _likeliest_kind(found, remembered)
+    if kind == "text":
+        return "text", []
+    parsed = list(map(PARSERS[kind], found.cells, found.texts, strict=True))
+    if remembered is not None:
+        return kind, parsed
+
+    if kind == "number":
+        parsed = without_codes(parsed, found.counts())
+    is_value = np.array([each is not None for each in parsed])
+    if _is_text(kind, parsed, found.counts(), is_value, found.present & ~is_value):
+        return "text", []
+    return kind, parsed
 
 
 def _likeliest_kind(found: Distinct, remembered: Meaning | None) -> Kind:

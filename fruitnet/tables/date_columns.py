@@ -8,11 +8,10 @@ import pandas as pd
 from .cells import Distinct, forbid
 from .clues import Clues
 from .meaning import Meaning
-from .times import SHORT_YEAR_FIRST, WrittenDate, order_of
+from .times import REAL_YEARS, SHORT_YEAR_FIRST, WrittenDate, order_of
 
 DAY_ZERO = np.datetime64("1899-12-30")  # a spreadsheet's, so that its serial numbers agree
 NO_DATE = WrittenDate(year=1, month=1, day=1, time=np.nan, has_century=True, can_swap=False)
-REAL_YEARS = (1800, 2200)  # beyond these, dates are mostly stand-ins such as 9999-12-31
 LATEST_YEAR = 2039  # two-digit years end by then; it is fixed, so that no result follows the clock
 SHORTEST_GAP = 10  # years in a row that no date has, if they are to mark where the dates begin
 CLEARLY_LONGER = 1.5  # how many times longer that gap is than any other

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from . import limits
-from .layout import SAMPLE, Layout, split, text_layout
+from .layout import SAMPLE, Expected, Layout, split, text_layout
 
 BLOCK = 2**18  # bytes or characters that are read at a time
 FEWEST_LINES = 20  # in the sample, however long they are
@@ -25,21 +25,34 @@ NAME_THE_ENCODING = (
 Chooser = Callable[[Layout], list[int]]
 
 
-def read_text(path: Path, verbatim: Chooser, encoding: str) -> tuple[pd.DataFrame, Layout]:
-    """The cells below the header, indexed by their rows in the file, and the file's layout.
+def read_text(
+    path: Path, verbatim: Chooser, encoding: str, expected: Expected
+) -> tuple[pd.DataFrame, Layout]:
+    """The cells below any header, indexed by their rows in the file, and the file's layout.
 
     `verbatim` picks the columns that must stay as they are spelt. pandas converts the others.
     """
     _check_encoding(encoding)
     try:
         with path.open(encoding=encoding) as file:
-            return _read(path, file, verbatim)
+            return _read(path, file, verbatim, expected)
     except UnicodeError:
         raise ValueError(f"it is not {encoding.upper()} text. {NAME_THE_ENCODING}") from None
     except csv.Error as error:
         raise ValueError(f"it is not a table, or a quote is never closed: {error}.") from None
     except pd.errors.ParserError as error:
         raise ValueError(f"a quote is never closed, or a row is too long: {error}") from None
+
+
+def with_separators(path: Path, encoding: str, layout: Layout, rows: list[int]) -> list[int]:
+    """Those of these empty rows that are written with separators, and not as blank lines."""
+    if not rows:
+        return []
+    wanted = set(rows)
+    with path.open(encoding=encoding) as file:
+        _rewind(file)
+        numbered = enumerate(islice(split(file, layout.separator), max(rows)), 1)
+        return [number for number, row in numbered if number in wanted and len(row) > 1]
 
 
 def _check_encoding(encoding: str) -> None:
@@ -52,7 +65,9 @@ def _check_encoding(encoding: str) -> None:
         ) from None
 
 
-def _read(path: Path, file: TextIO, verbatim: Chooser) -> tuple[pd.DataFrame, Layout]:
+def _read(
+    path: Path, file: TextIO, verbatim: Chooser, expected: Expected
+) -> tuple[pd.DataFrame, Layout]:
     _rewind(file)
     file.readline(limits.MOST_LINE_BYTES)  # after which `newlines` tells how lines end
     height = _count_lines(path, "\r" if file.newlines == "\r" else "\n", file.encoding)
@@ -60,28 +75,28 @@ def _read(path: Path, file: TextIO, verbatim: Chooser) -> tuple[pd.DataFrame, La
     _rewind(file)
     lines = [*islice(file, FEWEST_LINES), *file.readlines(BLOCK)]
     lines = lines[: 5 * SAMPLE]  # a row may take several lines
-    layout = text_layout(lines)
-    sample = islice(split(lines, layout.separator), layout.header_row - 1, SAMPLE)
-    width = max(map(len, sample))
+    layout = text_layout(lines, expected)
+    sample = islice(split(lines, layout.separator), layout.rows_above, SAMPLE)
+    width = max([len(layout.names), *map(len, sample)])
     end_bytes = 2 if file.newlines == "\r\n" else 1
     most_filled = path.stat().st_size - end_bytes * height
     limits.check_grid(height, width, most_filled, limits.MOST_TEXT_GROWTH)
 
     # Given a path, pandas uses every core. But it can be trusted to skip only a plain first row.
     is_plain = (
-        layout.header_row == 1
+        layout.rows_above <= 1
         and file.encoding == "utf-8"
         and file.newlines in ("\n", "\r\n")
         and ' "' not in lines[0]
         and lines[0].count('"') % 2 == 0
     )
-    source = path.absolute() if is_plain else _below_header(file, layout)
+    source = path.absolute() if is_plain else _at_data(file, layout)
     try:
         cells = _parse(source, layout, width, verbatim(layout))
     except pd.errors.ParserError:
-        _check_widths(_below_header(file, layout), count(layout.header_row + 1), layout)
+        _check_widths(_at_data(file, layout), count(layout.rows_above + 1), layout)
         raise
-    cells.index += layout.header_row + 1
+    cells.index += layout.rows_above + 1
 
     # pandas pads short rows and we allow for long ones, so either may have gone unnoticed.
     named = len(layout.names)
@@ -89,8 +104,8 @@ def _read(path: Path, file: TextIO, verbatim: Chooser) -> tuple[pd.DataFrame, La
     for spare in range(named, width + 1):
         suspect |= pd.notna(cells[spare].array)
     if suspect.any():
-        body = _below_header(file, layout)
-        if layout.header_row + len(cells) == height:  # each row is one line, so most can be skipped
+        body = _at_data(file, layout)
+        if layout.rows_above + len(cells) == height:  # each row is one line, so most can be skipped
             _check_widths(compress(body, suspect.tolist()), cells.index[suspect], layout)
         else:
             _check_widths(body, cells.index, layout)
@@ -103,9 +118,9 @@ def _rewind(file: TextIO) -> None:
         file.seek(0)
 
 
-def _below_header(file: TextIO, layout: Layout) -> TextIO:
+def _at_data(file: TextIO, layout: Layout) -> TextIO:
     _rewind(file)
-    list(islice(split(file, layout.separator), layout.header_row))
+    list(islice(split(file, layout.separator), layout.rows_above))
     return file
 
 
@@ -140,7 +155,7 @@ def _parse(source: Path | TextIO, layout: Layout, width: int, verbatim: list[int
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are parsed later
         return pd.read_csv(
             source,
-            skiprows=int(isinstance(source, Path)),
+            skiprows=layout.rows_above if isinstance(source, Path) else 0,
             compression=None,
             sep=r"\s+" if layout.separator == " " else layout.separator,
             decimal=layout.likeliest_decimal,
@@ -157,12 +172,12 @@ def _parse(source: Path | TextIO, layout: Layout, width: int, verbatim: list[int
 def _check_widths(lines: Iterable[str], numbers: Iterable[int], layout: Layout) -> None:
     """Refuse a row with too few or too many cells, since its values may have shifted."""
     width = layout.width
+    model = f"the header (row {layout.rows_above})" if layout.has_header else "a usual row"
     for number, row in zip(numbers, split(lines, layout.separator), strict=False):
         is_short = len(row) < width and "".join(row).strip()
         is_long = "".join(row[len(layout.names) :]).strip()
         if is_short or is_long:
             raise ValueError(
-                f"row {number} has {len(row)} cells, but the header (row {layout.header_row}) has "
-                f"{width}. Look for a missing or extra {layout.separator!r}, a stray quote, or a "
-                "note that is not data."
+                f"row {number} has {len(row)} cells, but {model} has {width}. Look for a missing "
+                f"or extra {layout.separator!r}, a stray quote, or a note that is not data."
             )

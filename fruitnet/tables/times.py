@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .numerals import LONGEST_VALUE
 
 SECONDS_A_DAY = 86_400
+REAL_YEARS = (1800, 2200)  # beyond these, dates are mostly stand-ins such as 9999-12-31
 MONTH_NAMES = [
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",

@@ -13,7 +13,7 @@ import pandas as pd
 
 from . import limits
 from .cells import RECALCULATE, UNCALCULATED
-from .layout import SAMPLE, find_layout
+from .layout import SAMPLE, Expected, Layout, find_layout
 from .xlsx import Sheet, TooLarge, Workbook
 
 NOTES_ARE_SMALLER = 5  # a sheet of notes has under a fifth of the table's cells
@@ -24,8 +24,8 @@ DAMAGE = (
 )  # fmt: skip
 
 
-def read_workbook(path: Path) -> tuple[pd.DataFrame, int, list[str]]:
-    """The cells below the header, indexed by their rows, then the header's row and its names."""
+def read_workbook(path: Path, expected: Expected) -> tuple[pd.DataFrame, Layout, list[int]]:
+    """The cells below any header, indexed by their rows; the layout; and the empty rows between."""
     sheet = _choose(_visible_sheets(path))
     rows, row_places = np.unique(sheet.rows, return_inverse=True)
     columns, column_places = np.unique(sheet.columns, return_inverse=True)
@@ -39,15 +39,28 @@ def read_workbook(path: Path) -> tuple[pd.DataFrame, int, list[str]]:
     merged = _merged_blocks(sheet, rows, columns)
     for down, across in merged:
         grid[down, across.start] = grid[down.start, across.start]
-    header_row, names = _header(grid, rows, columns)
+    layout = _layout(grid, rows, columns, expected)
     filled = pd.notna(grid).sum(axis=1)
     for down, across in merged:
         is_note = filled[down.start] == 1
-        if rows[down.start] > header_row and not is_note:
+        if rows[down.start] > layout.rows_above and not is_note:
             grid[down, across] = grid[down.start, across.start]
 
-    below = rows > header_row
-    return pd.DataFrame(grid[below], rows[below], columns - 1, dtype=object), header_row, names
+    below = rows > layout.rows_above
+    cells = pd.DataFrame(grid[below], rows[below], columns - 1, dtype=object)
+    return cells, layout, _empty_rows(sheet, rows[below])
+
+
+def _empty_rows(sheet: Sheet, rows: np.ndarray) -> list[int]:
+    """The rows that lie between these, unless they are merged with a row above."""
+    if len(rows) == 0:
+        return []
+    is_empty = np.ones(rows[-1], bool)
+    is_empty[: rows[0]] = False
+    is_empty[rows[:-1]] = False
+    for merged in sheet.merged:
+        is_empty[merged.top + 1 : merged.bottom + 1] = False
+    return np.flatnonzero(is_empty).tolist()
 
 
 def _visible_sheets(path: Path) -> list[Sheet]:
@@ -123,8 +136,8 @@ def _merged_blocks(
     return blocks
 
 
-def _header(grid: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> tuple[int, list[str]]:
-    """The header's row, and a name or "" for every column from the first."""
+def _layout(grid: np.ndarray, rows: np.ndarray, columns: np.ndarray, expected: Expected) -> Layout:
+    """Where the data starts, and a name or "" for every column from the first."""
     first_row = int(rows[0])
     top = grid[rows < first_row + SAMPLE]
     sample = np.full((rows[len(top) - 1] - first_row + 1, columns[-1]), "", object)
@@ -133,12 +146,13 @@ def _header(grid: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> tuple[in
             text = "0" if cell is UNCALCULATED else str(cell)
             sample[rows[row] - first_row, columns[column] - 1] = text
     try:
-        layout = find_layout(sample.tolist(), first_row=first_row)
+        layout = find_layout(sample.tolist(), expected, first_row=first_row)
     except ValueError:
         _check_calculated(top)
         raise
-    _check_calculated(grid[rows == layout.header_row])
-    return layout.header_row, layout.names
+    if layout.has_header:
+        _check_calculated(grid[rows == layout.rows_above])
+    return layout
 
 
 def _check_calculated(cells: np.ndarray) -> None:

@@ -36,8 +36,6 @@ from fruitnet.datasets import read_table
         (CLEAN.replace("980,pear", "980,"), "row 3 of column 'fruit' has nothing"),
         (CLEAN.replace("980,pear", "980,NA"), "row 3 of column 'fruit' has 'NA'"),
         (CLEAN + "Total,4195.5,\n", "row 6 is a row of totals"),
-        (CLEAN.split("\n", 1)[1], "row 1 .* holds values"),
-        ("5.1,3.5,0\n4.9,3.0,1\n4.7,3.2,0\n", "row 1 .* holds values"),
         (CLEAN.replace("weight", "red"), "columns 1 and 2 are all named 'red'"),
         ("a\tb\n1,234\tx\n980\ty\n", "row 2 of column 'a'.*decimals or thousands"),
         ("a;b\n1.234;x\n980;y\n", "row 2 of column 'a'.*decimals or thousands"),
