@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from .network.classifier import NeuralClassifier
     from .pca.transformer import PCA
     from .rbm.machine import RBM
+    from .table.estimators import TableClassifier, TableRegressor
 
 __all__ = [
     "PCA", "RBM", "CrossValidation", "GPClassifier", "KNNClassifier", "LinearSVM",
-    "LogisticRegression", "NeuralClassifier", "VPTree", "find_best_k",
+    "LogisticRegression", "NeuralClassifier", "TableClassifier", "TableRegressor", "VPTree",
+    "find_best_k",
 ]  # fmt: skip
 
 load_on_first_use(globals())

@@ -26,15 +26,21 @@ class Estimator(BaseEstimator):
 
     def _begin(self, x: Any) -> Table:
         """Forget any earlier fit, so that a failed one leaves no mixture, and read the samples."""
+        self._forget()
+        return learn_features(self, x)
+
+    def _forget(self) -> None:
         for name in (*self.learnt, *self.caches):
             self.__dict__.pop(name, None)
-        return learn_features(self, x)
 
     def _read(self, x: Any) -> Table:
         """New samples for a fitted estimator, one row each."""
+        self._check_fitted()
+        return match_features(self, x)
+
+    def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():  # asking scikit-learn first would cost time
             check_is_fitted(self)
-        return match_features(self, x)
 
     def __sklearn_is_fitted__(self) -> bool:
         return all(name in vars(self) for name in self.learnt)

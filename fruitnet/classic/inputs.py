@@ -5,6 +5,7 @@ columns are put in order by name, images are flattened, and an error names the r
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ from sklearn.utils import check_array, column_or_1d, get_tags
 from sklearn.utils.validation import validate_data
 
 from .._util.checks import check_count
+from ..tables.sheets import frame_cells
 
 #: Checked samples, one row each.
 type Table = np.ndarray | sparse.csr_array
+type Reader = Callable[[Any], Any]
 
 LARGEST = 1e150  # beyond this, a sum of squares can overflow float64
 _NUMBERS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
@@ -29,16 +32,19 @@ def check_schedule(estimator: Any) -> None:
             check_count(name, getattr(estimator, name))
 
 
-def learn_features(model: Any, x: Any) -> Table:
-    """Check training samples, note their shape and column names on `model`, and flatten them."""
+def learn_features(model: Any, x: Any, read: Reader | None = None) -> Table:
+    """Check training samples, note their shape and column names on `model`, and flatten them.
+
+    `read` takes the place of `read_samples`, for a model that takes more than numbers.
+    """
     _check_names(model, x, reset=True)
-    samples = read_samples(x, _takes_sparse(model, x))
+    samples = read(x) if read else read_samples(x, _takes_sparse(model, x))
     model.sample_shape_ = samples.shape[1:]
     model.n_features_in_ = math.prod(model.sample_shape_)
-    return samples.reshape(-1, model.n_features_in_)
+    return _flat(samples)
 
 
-def match_features(model: Any, x: Any) -> Table:
+def match_features(model: Any, x: Any, read: Reader | None = None) -> Table:
     """Check new samples against those `model` learnt from, and flatten them.
 
     A data frame's columns are matched by name. Images may come flat or in their training shape.
@@ -49,10 +55,14 @@ def match_features(model: Any, x: Any) -> Table:
         x = _training_columns(model, x)
     elif has_columns or knows_names:
         _check_names(model, x, reset=False)
-    samples = read_samples(x, _takes_sparse(model, x))
+    samples = read(x) if read else read_samples(x, _takes_sparse(model, x))
     if samples.shape[1:] != model.sample_shape_:
         _check_other_shape(model, samples.shape[1:])
-    return samples.reshape(-1, model.n_features_in_)
+    return _flat(samples)
+
+
+def _flat(samples: Any) -> Any:
+    return samples if samples.ndim == 2 else samples.reshape(len(samples), -1)
 
 
 def _check_names(model: Any, x: Any, reset: bool) -> None:
@@ -130,6 +140,16 @@ def read_samples(x: Any, accept_sparse: bool = False) -> Table:
         row, column = np.argwhere(_out_of_range(table))[0]
         raise _bad_value(table[row, column], row, column)
     return samples
+
+
+def read_cells(x: Any) -> pd.DataFrame | np.ndarray:
+    """Samples that may hold text, dates and gaps. Their cells are checked when they are used."""
+    if _is_frame(x):
+        return frame_cells(x)
+    if isinstance(x, list | tuple):
+        x = np.array(x, object)  # or numbers beside text would become text
+    cells = check_array(x, dtype=None, allow_nd=True, ensure_all_finite=False, input_name="X")
+    return np.where(x.mask, np.nan, cells) if np.ma.is_masked(x) else cells
 
 
 def _read_sparse(x: Any) -> sparse.csr_array:

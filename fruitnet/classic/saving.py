@@ -13,7 +13,7 @@ from ..training.run import History
 Learnt = dict[str, tuple[str, ...] | None]
 
 _FEATURES = ("sample_shape_", "n_features_in_", "feature_names_in_")
-_HISTORY = ("losses", "epoch_ends")
+_HISTORY = ("losses", "epoch_ends", "validation_losses", "validation_steps")
 
 
 def state_of(estimator: Any, learnt: Learnt) -> dict[str, Any]:
@@ -85,6 +85,8 @@ def check_shape(name: str, array: Any, shape: tuple[Any, ...]) -> None:
 
 
 def _history(arrays: dict[str, np.ndarray]) -> History:
-    for name in _HISTORY:  # an empty array of many rows would become a huge list
+    """Files before version 4 have only the first two arrays."""
+    names = [name for name in _HISTORY if name in arrays or name in _HISTORY[:2]]
+    for name in names:  # an empty array of many rows would become a huge list
         check_shape(name, arrays[name], (np.size(arrays[name]),))
-    return History(arrays["losses"].tolist(), arrays["epoch_ends"].tolist())
+    return History(**{name: arrays[name].tolist() for name in names})

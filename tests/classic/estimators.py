@@ -13,6 +13,8 @@ from fruitnet.classic import (
     LinearSVM,
     LogisticRegression,
     NeuralClassifier,
+    TableClassifier,
+    TableRegressor,
 )
 
 SEEDED = [
@@ -22,6 +24,7 @@ SEEDED = [
     RBM(4, epochs=20, persistent=True, clip=True, random_state=0),
 ]
 ALL = [*SEEDED, LogisticRegression(), LinearSVM(), KNNClassifier(k=3), PCA(2, whiten=True)]
+FOR_TABLES = [TableClassifier(random_state=0), TableRegressor(random_state=0)]  # they take gaps
 NETWORK = SEEDED[1]
 CLASSIFIERS = [model for model in ALL if is_classifier(model)]
 

@@ -7,7 +7,19 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from estimators import ALL, CLASSIFIERS, CODES, NETWORK, SEEDED, TABLE, X, Y, answers, each
+from estimators import (
+    ALL,
+    CLASSIFIERS,
+    CODES,
+    FOR_TABLES,
+    NETWORK,
+    SEEDED,
+    TABLE,
+    X,
+    Y,
+    answers,
+    each,
+)
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
@@ -27,25 +39,30 @@ from fruitnet.classic import (
     LinearSVM,
     LogisticRegression,
     NeuralClassifier,
+    TableClassifier,
+    TableRegressor,
 )
 
 
 def test_the_contract_covers_every_estimator():
     names = {name for name in classic.__all__ if hasattr(getattr(classic, name), "fit")}
-    assert names == {type(model).__name__ for model in ALL}
+    assert names == {type(model).__name__ for model in [*ALL, *FOR_TABLES]}
 
 
 # These want a weight of 2 to match two rows, in another order, to seven digits. scikit-learn
 # excuses its own LinearSVC and SGDClassifier too. test_classic_weights.py checks what does hold.
 SEVEN_DIGITS = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+ANY_CELL = {"check_dtype_object": "a dict in a cell is refused by its row, with a ValueError"}
 EXCUSED = {
     LinearSVM: dict.fromkeys(SEVEN_DIGITS, "the search stops before seven digits are settled"),
     NeuralClassifier: dict.fromkeys(SEVEN_DIGITS, "rows in another order make other batches"),
+    TableClassifier: ANY_CELL,
+    TableRegressor: ANY_CELL,
 }
 
 
 @pytest.mark.slow
-@each([model for model in ALL[1:] if type(model) is not KNNClassifier])
+@each([model for model in [*ALL[1:], *FOR_TABLES] if type(model) is not KNNClassifier])
 def test_scikit_learns_checks_pass(model):
     """The RBM clips here, because the checks feed it values above 1."""
     excused = EXCUSED.get(type(model))
