@@ -1,9 +1,10 @@
 """A user's own data: reading it, training on it from the command line, and how that scales.
 
-    python benchmarks/tables.py read|named|photos|cold|accuracy|scale [ROWS or TABLE ...]
+    python benchmarks/tables.py read|named|photos|cold|real|scale [ROWS or TABLE ...]
 
 Times are the best of a few interleaved runs. `photos` reads `$FRUITNET_DATA/cifar10/test` if it is
-there, and always folders of drawn JPEG files. A ratio above 1 means that fruitnet is faster.
+there, and always folders of drawn JPEG files. `real` reads `$FRUITNET_DATA/tables`, which is
+described in table_models.py. A ratio above 1 means that fruitnet is faster.
 """
 
 import compileall
@@ -13,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
@@ -21,11 +21,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import table_models
 from PIL import Image
 from sklearn import datasets
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import fruitnet as fn
 
@@ -93,6 +91,33 @@ models = [
 ] + [gaussian_process.GaussianProcessClassifier()] * (len(y) * y.nunique() <= 3000)
 for model in models:
     print(cross_val_score(make_pipeline(StandardScaler(), model), x, y).mean())
+"""
+# The same with CatBoost, for a table whose label is last.
+PEER_CATBOOST = """
+import sys, catboost, pandas as pd, matplotlib
+matplotlib.use("Agg")
+import matplotlib.pyplot as plt
+from sklearn import metrics
+from sklearn.model_selection import train_test_split
+
+x = pd.read_csv(sys.argv[1])
+y = x.pop("target")
+text = [name for name in x if x[name].dtype.kind not in "biuf"]
+x[text] = x[text].fillna("missing")
+x, x_test, y, y_test = train_test_split(x, y, test_size=0.2, random_state=0)
+make = getattr(catboost, sys.argv[2])
+model = make(cat_features=text, verbose=False, allow_writing_files=False).fit(x, y)
+predicted = model.predict(x_test).ravel()
+model.save_model("peer.cbm")
+if sys.argv[2] == "CatBoostRegressor":
+    print(metrics.root_mean_squared_error(y_test, predicted))
+    plt.scatter(y_test[:2000], predicted[:2000])
+else:
+    print(metrics.classification_report(y_test, predicted))
+    metrics.ConfusionMatrixDisplay.from_predictions(y_test, predicted)
+plt.savefig("1.png", dpi=120)
+plt.figure(); plt.plot(*model.get_evals_result()["learn"].values()); plt.savefig("2.png", dpi=120)
+plt.figure(); plt.barh(x.columns, model.feature_importances_); plt.savefig("3.png", dpi=120)
 """
 
 
@@ -200,17 +225,15 @@ def cold(*names):
             race(f"{line.split()[0]} {name}", partial(command, *line.split()), peers, 2)
 
 
-def accuracy():
-    warnings.simplefilter("ignore")
-    for name in "iris", "wine", "breast_cancer", "digits":
-        getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv("t.csv", index=False)
-        scores = []
-        for seed in range(10):
-            ours = fn.pipeline.train("t.csv", seed=seed)
-            peer = make_pipeline(StandardScaler(), MLPClassifier(random_state=seed))
-            peer.fit(ours.training.x, ours.training.y)
-            scores.append((ours.scores.accuracy, peer.score(ours.held_out.x, ours.held_out.y)))
-        print("{}: fruitnet {:.1%}, MLPClassifier {:.1%}".format(name, *np.mean(scores, axis=0)))
+def real(*names):
+    compileall.compile_dir(Path(fn.__file__).parent, quiet=2)
+    usual = "penguins", "housing", "german", "phoneme", "mammography", "adult-test", "diamonds"
+    for name in names or usual:
+        x, y = table_models.read(Path(os.environ["FRUITNET_DATA"], "tables"), name)
+        x.add_prefix("x").assign(target=y).to_csv("t.csv", index=False)
+        kind = "Regressor" if table_models.TABLES[name].is_regression else "Classifier"
+        peers = {"CatBoost": partial(python, "-c", PEER_CATBOOST, "t.csv", f"CatBoost{kind}")}
+        race(f"{name}, {len(x):,} rows", partial(command, "train", "t.csv", "--out", "m"), peers, 2)
 
 
 def scale(*rows):
@@ -229,7 +252,7 @@ def scale(*rows):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (read, named, photos, cold, accuracy, scale)}
+    parts = {part.__name__: part for part in (read, named, photos, cold, real, scale)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     if "FRUITNET_DATA" in os.environ:

@@ -40,12 +40,18 @@ def _json_start(*words: bytes) -> bytes:
 _SAVED = b"format", b"fruitnet", b"version"
 SAVED_FILE = Kind("a file that fruitnet saved", _json_start(*_SAVED))
 TRAINED_MODEL = Kind(
-    "a model from fruitnet train", _json_start(*_SAVED, rb"\d+", b"model", b"class", b"Predictor")
+    "a model from fruitnet train",
+    _json_start(*_SAVED, rb"\d+", b"model", b"class", b"(Regression)?Predictor"),
 )
-PREDICTIONS = Kind(
-    "a file from fruitnet predict", rb'prediction(,p_[^,\n]*|,"p_([^"]|"")*")+(,file)?\r?\n'
-)
+_PREDICTED = rb'prediction((,p_[^,\r\n]*|,"p_([^"]|"")*")+|,low_90,high_90)'
+PREDICTIONS = Kind("a file from fruitnet predict", _PREDICTED)
 PLOT = Kind("a plot that fruitnet drew", rb"(?s)\x89PNG.{0,100}Software\x00fruitnet")
+
+
+def predictions_like(content: bytes) -> Kind:
+    """Predictions with these IDs or none. A column that the user has added makes a file theirs."""
+    ids = re.sub(rb"\A" + _PREDICTED, b"", content.partition(b"\n")[0])
+    return PREDICTIONS._replace(start=_PREDICTED + b"(,file|" + re.escape(ids) + rb")?\r?\n")
 
 
 def check_output(path: Path, kind: Kind) -> None:

@@ -23,6 +23,11 @@ class Model(StrEnum):
     gp = "gp"
 
 
+class Task(StrEnum):
+    classification = "classification"
+    regression = "regression"
+
+
 Data = Annotated[
     Path, Argument(help="A table (CSV, TSV, .dat, .xlsx), or a folder with a subfolder per class.")
 ]
@@ -30,7 +35,7 @@ Label = Annotated[
     str | None,
     Option(
         metavar="COLUMN",
-        help="The column of classes.  [default: label, class or target, else the last]",
+        help="The column to predict.  [default: label, class or target, else the last]",
     ),
 ]
 Features = Annotated[
@@ -38,6 +43,17 @@ Features = Annotated[
     Option(
         metavar="A,B", help="The columns to learn from, as a row of CSV.  [default: all but IDs]"
     ),
+]
+Ignore = Annotated[str | None, Option(metavar="A,B", help="Columns not to learn from.")]
+Group = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Hold out rows together that share this, such as a patient."),
+]
+Time = Annotated[
+    str | None, Option(metavar="COLUMN", help="Hold out the rows that are latest by this column.")
+]
+ChosenTask = Annotated[
+    Task | None, Option(help="[default: regression if the label has many different numbers]")
 ]
 Seed = Annotated[
     int, Option(min=0, max=2**31 - 1, metavar="N", help="Decides the split and the training.")
@@ -49,7 +65,10 @@ Encoding = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the scores as JSON.")]
 
 TABLES = (".csv", ".tsv", ".dat", ".txt", ".xlsx")
-FIGURES = ("confusion", "learning", "boundaries", "mistakes")
+FIGURES = (
+    "confusion", "predicted", "learning", "precision-recall", "importance", "boundaries",
+    "mistakes",
+)  # fmt: skip
 
 
 def train(
@@ -57,7 +76,14 @@ def train(
     out: Annotated[Path, Option(metavar="MODEL", help="The model file. Plots go beside it.")],
     label: Label = None,
     features: Features = None,
+    ignore: Ignore = None,
+    group: Group = None,
+    time: Time = None,
+    task: ChosenTask = None,
     model: Annotated[Model | None, Option(help="[default: mlp; for photos, cnn]")] = None,
+    refit: Annotated[
+        bool, Option("--refit", help="After scoring, train again on all the data, and save that.")
+    ] = False,
     seed: Seed = 0,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -78,7 +104,12 @@ def train(
         data,
         label,
         features=_names(features),
+        ignore=_names(ignore),
+        group=group,
+        time=time,
+        task=task and task.value,
         model=model and model.value,
+        refit=refit,
         seed=seed,
         encoding=encoding,
     )
@@ -89,9 +120,18 @@ def train(
     if caught:  # matplotlib warns of every letter that its font lacks; one will do
         warnings.warn(f"In the plots: {caught[0].message}", stacklevel=1)
     save(result.model, out)  # last, so that any failure leaves an older model as it was
+    for path in set(paths.values()) - set(pictures):
+        path.unlink(missing_ok=True)  # a plot of the model that has just been replaced
     if as_json:
-        facts = {"model": result.kind, "label": result.model.label, "ignored": result.ignored}
-        print(json.dumps(asdict(result.scores) | facts | {"plots": list(map(str, pictures))}))
+        facts = {
+            "model": result.kind,
+            "label": result.model.label,
+            "ignored": result.ignored,
+            "left_out": result.left_out,
+            "findings": result.findings,
+            "plots": list(map(str, pictures)),
+        }
+        print(json.dumps(asdict(result.scores) | facts))
     else:
         print(f"{result}\n\nSaved the model as {out}, and the plots as:", *pictures, sep="\n  ")
 
@@ -100,6 +140,10 @@ def compare(
     data: Data,
     label: Label = None,
     features: Features = None,
+    ignore: Ignore = None,
+    group: Group = None,
+    time: Time = None,
+    task: ChosenTask = None,
     seed: Seed = 0,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -107,18 +151,26 @@ def compare(
     """Cross-validate the models that suit the data."""
     from .. import pipeline
 
-    trials = pipeline.compare(data, label, features=_names(features), seed=seed, encoding=encoding)
-    if as_json:
-        print(json.dumps([asdict(trial) for trial in trials]))
+    trials = pipeline.compare(
+        data,
+        label,
+        features=_names(features),
+        ignore=_names(ignore),
+        group=group,
+        time=time,
+        task=task and task.value,
+        seed=seed,
+        encoding=encoding,
+    )
+    if not as_json:
+        print(trials)
         return
-    print(f"{'model':8}  accuracy  spread      time")
-    for t in trials:
-        print(f"{t.model:8}  {t.accuracy:8.1%}  {t.spread:6.1%}  {t.seconds:6.1f} s")
-    print(f"\nThe spread is the standard deviation over {len(trials[0].folds)} random folds.")
-    print("Near-identical samples, as from a video, flatter every model.")
+    for finding in trials.findings:
+        warnings.warn(finding, stacklevel=1)
+    print(json.dumps([asdict(trial) for trial in trials]))
 
 
-def _names(features: str | None) -> list[str] | None:
-    if features is None:
+def _names(row: str | None) -> list[str] | None:
+    if row is None:
         return None
-    return [name for name in next(csv.reader([features], skipinitialspace=True)) if name.strip()]
+    return [name for name in next(csv.reader([row], skipinitialspace=True)) if name.strip()]

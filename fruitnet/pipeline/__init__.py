@@ -6,10 +6,14 @@ from .._util.lazy import load_on_first_use
 
 if TYPE_CHECKING:
     from .comparison import Trial, compare
-    from .predictor import Predictor, evaluate
-    from .scores import Scores
+    from .evaluation import evaluate
+    from .predictor import Predictor, RegressionPredictor
+    from .scores import RegressionScores, Scores
     from .training import Result, train
 
-__all__ = ["Predictor", "Result", "Scores", "Trial", "compare", "evaluate", "train"]
+__all__ = [
+    "Predictor", "RegressionPredictor", "RegressionScores", "Result", "Scores", "Trial", "compare",
+    "evaluate", "train",
+]  # fmt: skip
 
 load_on_first_use(globals())

@@ -1,24 +1,42 @@
 """The models on offer, with settings that suit the size of the data."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from sklearn.utils import check_array, check_consistent_length
 
 from .. import classic
+from ..classic.inputs import encode_labels
+from ..classic.table.calibration import sharpness_of
+from ..classic.table.curves import evened, straight
 from ..engine.randomness import seeded
 from ..functions.activations import relu
 from ..layers import BatchNorm, Chain, Conv, Dense, Dropout, MaxPool, flatten
+from ..tables.cells import key
 from ..vision import Shift
-from .encoders import PhotoEncoder, TableEncoder
-from .predictor import Predictor, class_scores
-from .samples import Samples
+from .photo_encoder import PhotoEncoder
+from .predictor import Predictor, RegressionPredictor, TrainedModel, class_scores
+from .reading import of_photos, of_rows
+from .references import REFERENCES, reference
+from .samples import Samples, Source
+from .table_encoder import TableEncoder
 
 KINDS = ("mlp", "cnn", "logreg", "svm", "knn", "gp")
 MOST_NUMBERS = 5 * 10**8  # in the encoded training data: 2 GB
 MOST_FOR_GP = 10_000  # samples times classes
-MOST_COMPARED = {"gp": 3000, "knn": 200_000}  # as `_size` counts
+MOST_COMPARED = {"gp": 3000, "knn": 200_000, "forest": 200_000, "boosting": 2_000_000}  # `_size`
+MOST_BOOSTED_CLASSES = 100  # each has a hundred trees of its own
+
+_ESTIMATORS = {
+    "LogisticRegression": "logreg",
+    "LinearSVM": "svm",
+    "KNNClassifier": "knn",
+    "GPClassifier": "gp",
+}
+_MOST_CALIBRATED = 10_000  # samples, which settle one number well enough
+_YES = ("1", "true", "yes", "y", "Y")
 
 
 def choose(kind: str | None, samples: Samples) -> str:
@@ -29,36 +47,48 @@ def choose(kind: str | None, samples: Samples) -> str:
         raise ValueError(f"model must be one of {', '.join(KINDS)}; got {kind!r}.")
     if kind == "cnn" and not samples.are_photos:
         raise ValueError("a cnn needs photos, and this is a table. Choose the model mlp.")
+    if samples.is_regression and kind != "mlp":
+        raise ValueError(
+            f"the label {samples.label!r} is a number to predict, and {kind} predicts classes. "
+            "Choose the model mlp, or give --task classification."
+        )
     if kind == "gp" and _size(kind, samples) > MOST_FOR_GP:
         raise ValueError(
-            f"{len(samples.y):,} samples times {len(samples.classes):,} classes is above gp's "
+            f"{len(samples):,} samples times {len(samples.classes):,} classes is above gp's "
             f"limit of {MOST_FOR_GP:,}. Choose another model, or use a part of the data."
         )
     return kind
 
 
 def suited(samples: Samples) -> list[str]:
-    """The kinds that can be cross-validated on these samples in reasonable time."""
-    kinds = [kind for kind in KINDS if samples.are_photos or kind != "cnn"]
+    """The kinds and references that can be cross-validated on these samples in reasonable time."""
+    if samples.are_photos:
+        kinds = list(KINDS)
+    elif samples.is_regression:
+        kinds = ["mlp", *REFERENCES]
+    else:
+        kinds = [kind for kind in (*KINDS, *REFERENCES) if kind not in ("cnn", "linear")]
+        if len(samples.classes) > MOST_BOOSTED_CLASSES:
+            kinds.remove("boosting")
     return [kind for kind in kinds if _size(kind, samples) <= MOST_COMPARED.get(kind, math.inf)]
 
 
 def _size(kind: str, samples: Samples) -> int:
-    """The number of samples. A Gaussian process works through them once for each class."""
-    return len(samples.y) * (len(samples.classes) if kind == "gp" else 1)
+    """The number of samples. Two kinds work through them once for each class."""
+    passes = len(samples.classes) if kind in ("gp", "boosting") else 1
+    return len(samples) * max(passes, 1)
 
 
 def fit(
     kind: str, samples: Samples, seed: int, encoder: TableEncoder | PhotoEncoder | None = None
-) -> tuple[Predictor, dict[str, str]]:
+) -> tuple[Any, dict[str, str]]:
     """Learn preprocessing and a model from these samples alone. Also says what was ignored."""
     ignored: dict[str, str] = {}
     if encoder is None and samples.are_photos:
         encoder = PhotoEncoder.learn(samples.x, described=kind != "cnn")
     elif encoder is None:
-        encoder, ignored = TableEncoder.learn(samples.x)
-        encoder.remember(samples.meanings)
-    count, width = len(samples.y), encoder(samples.x[:1]).size
+        encoder, ignored = TableEncoder.of(samples, evened if kind == "mlp" else straight)
+    count, width = len(samples), encoder(samples.x[:1]).size
     if count * width > MOST_NUMBERS:
         raise ValueError(
             f"{count:,} samples of {width:,} numbers, once encoded, are above the limit of "
@@ -66,16 +96,66 @@ def fit(
         )
     x = encoder(samples.x)
     with seeded(seed):
-        estimator = _estimator(kind, x, len(np.unique(samples.y))).fit(x, samples.y)
-    sharpness = _sharpness(estimator, x, samples.y) if kind == "svm" else None
-    return Predictor(encoder, estimator, samples.classes, samples.label, sharpness), ignored
+        estimator = _fitted(kind, x, samples, seed)
+    if samples.is_regression:
+        assert isinstance(encoder, TableEncoder)
+        meaning = samples.source.meanings.get(samples.label or "")
+        return RegressionPredictor(encoder, estimator, samples.label, meaning), ignored
+    model = Predictor(encoder, estimator, samples.classes, samples.label)
+    model.rare_classes = samples.source.rare_classes
+    if kind == "svm":
+        model.sharpness = _sharpness(estimator, x[:_MOST_CALIBRATED], samples.y[:_MOST_CALIBRATED])
+    if len(samples.classes) == 2:
+        model.positive = _positive_class(samples)
+    return model, ignored
 
 
-def _estimator(kind: str, x: np.ndarray, classes: int) -> Any:
+def fit_like(model: TrainedModel, data: Any, labels: Any) -> TrainedModel:
+    """A model of the same kind as `model`, on the same columns of other data."""
+    encoder = model.encoder
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # it is to be forgotten
+        x = encoder.read(data)
+    label = getattr(model, "label", None)
+    if isinstance(model, RegressionPredictor):
+        y = check_array(labels, ensure_2d=False, dtype=float, input_name="y")
+        check_consistent_length(x, y)
+        classes = []
+    else:
+        found, y = encode_labels(labels, len(x))
+        classes = found.tolist()
+    if isinstance(encoder, PhotoEncoder):
+        samples = of_photos(x, y, classes)
+        default = "cnn" if encoder.scaling is None else "mlp"
+    else:
+        source = Source(meanings=dict(encoder.meanings), ids=encoder.ids, numbered=encoder.numbered)
+        if label and isinstance(model, RegressionPredictor) and model.meaning:
+            source.meanings[label] = model.meaning
+        samples = of_rows(x, y, classes, label, source)
+        default = "mlp"
+    return fit(_ESTIMATORS.get(type(model.estimator).__name__, default), samples, seed=0)[0]
+
+
+def _positive_class(samples: Samples) -> int:
+    """Of two classes, the second if it is called 1, true or yes, and otherwise the rarer."""
+    if key(samples.classes[1]) in _YES:
+        return 1
+    return int(samples.y.mean() <= 0.5)
+
+
+def _fitted(kind: str, x: np.ndarray, samples: Samples, seed: int) -> Any:
+    if kind in REFERENCES:
+        return reference(kind, samples, seed).fit(x, samples.y)
+    if kind == "mlp" and not samples.are_photos:
+        make = classic.TableRegressor if samples.is_regression else classic.TableClassifier
+        return make(prepare=False).fit(x, samples.y, groups=samples.groups)
+    return _classifier(kind, x, len(np.unique(samples.y))).fit(x, samples.y)
+
+
+def _classifier(kind: str, x: np.ndarray, classes: int) -> Any:
     count = len(x)
     match kind:
         case "mlp":
-            # Few rows need a firm penalty. Many can feed a second layer and larger batches.
+            # Few photos need a firm penalty. Many can feed a second layer and larger batches.
             return classic.NeuralClassifier(
                 (128, 128) if count > 1000 else 128,
                 l2=min(1 / count, 1e-3),
@@ -114,12 +194,5 @@ def _convolutional(shape: tuple[int, ...], classes: int) -> Chain:
 
 
 def _sharpness(svm: Any, x: np.ndarray, y: np.ndarray) -> float:
-    """The factor on an SVM's scores that makes their softmax fit the labels best (after Platt)."""
-    scores = class_scores(svm, x[:10_000])
-    truth = y[:10_000, None] == svm.classes_
-    targets = truth + (1 / truth.shape[1] - truth) * 4 / (len(truth) + 4)  # never quite certain
-
-    def loss(factor: float) -> float:
-        return -(targets * special.log_softmax(factor * scores, axis=1)).sum()
-
-    return float(optimize.minimize_scalar(loss, bounds=(0.01, 20)).x)
+    """The factor that turns an SVM's scores into probabilities, through softmax."""
+    return sharpness_of(class_scores(svm, x), np.searchsorted(svm.classes_, y))

@@ -1,44 +1,78 @@
-"""The trained model: preprocessing, a classifier and the classes, in one object and one file."""
+"""The trained model: preprocessing and an estimator, in one object and one file."""
 
-import csv
-import io
-import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import special
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from .._util.checks import check_number
 from .._util.registry import savable
-from .._util.text import printable
 from ..classic.base import chunks
 from ..classic.inputs import encode_labels
-from ..datasets import Dataset
 from ..datasets.tables import naming
-from ..tables.cells import positions
-from .encoders import PhotoEncoder, TableEncoder
-from .scores import Scores
+from ..tables.meaning import Meaning
+from .photo_encoder import PhotoEncoder
+from .predictions import NewRows, class_columns, number_columns
+from .table_encoder import TableEncoder
 
 MOST_PROBABILITIES = 25 * 10**7  # 2 GB
-FORMULA = re.compile(r"^(?![+-][\d.]*$)(?=[=+@\t\r-])")  # but not a signed number or a bare sign
+_CELLS_AT_ONCE = 2**23  # of encoded samples: 32 MB
+
+
+@dataclass(repr=False, eq=False)
+class TrainedModel(BaseEstimator):
+    """What models of classes and of numbers share. scikit-learn takes each for an estimator."""
+
+    encoder: TableEncoder | PhotoEncoder
+    estimator: Any
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the same kind of model afresh, from the same columns of `X`."""
+        from .models import fit_like
+
+        self.__dict__.update(vars(fit_like(self, X, y)))
+        return self
+
+    def outputs(self, x: Any) -> np.ndarray:
+        """The probabilities or the predicted numbers, for samples that the encoder has read."""
+        return self._in_parts(self.of_encoded, x)
+
+    def of_encoded(self, x: np.ndarray) -> np.ndarray:
+        """The same for the encoder's output."""
+        raise NotImplementedError
+
+    def _in_parts(self, f: Callable[[np.ndarray], np.ndarray], x: Any) -> np.ndarray:
+        rows = x.iloc if isinstance(x, pd.DataFrame) else x
+        parts = chunks(len(x), self.encoder(rows[:1]).size, _CELLS_AT_ONCE)
+        return np.concatenate([f(self.encoder(rows[part])) for part in parts])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self.estimator, "n_features_in_")
 
 
 @savable
 @dataclass(repr=False, eq=False)
-class Predictor:
-    """What `train` makes, and what `fn.load` gives for a file from `fruitnet train`.
+class Predictor(ClassifierMixin, TrainedModel):
+    """What `train` makes for classes, and what `fn.load` gives for its file.
 
-    Its methods take a table's path or a data frame, whose columns are matched by name and read
-    as in training. `encoding` is that of a text file; by default UTF-8. A model of photos takes
-    a picture's path, a folder, a list of paths or a stack of uint8 images.
+    Its methods take a table's path, a data frame, a dict or a list of dicts. Columns are matched by
+    name and read as in training. `encoding` is that of a text file; by default UTF-8. A model of
+    photos takes a picture's path, a folder, a list of paths or a stack of uint8 images.
     """
 
-    encoder: TableEncoder | PhotoEncoder
-    estimator: Any  # fitted on class numbers
-    classes: list[Any]
+    classes: list[Any]  # the estimator is fitted on their numbers
     label: str | None
     sharpness: float | None = None  # turns an SVM's scores into probabilities
+    positive: int = 1  # of two classes, the number of the one that a threshold is for
+    rare_classes: list[str] = field(default_factory=list)  # those left out of training
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        """Files before version 4 lack the last two fields."""
+        self.__dict__.update({"positive": 1, "rare_classes": []} | state)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -46,28 +80,49 @@ class Predictor:
         classes, codes = encode_labels(self.classes, len(self.classes))
         return classes[codes]
 
-    def predict(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
-        """Each sample's class, spelt as it was in training."""
-        return self.classes_[self.predict_proba(data, encoding=encoding).argmax(axis=1)]
+    def predict(
+        self, data: Any, *, threshold: float | None = None, encoding: str | None = None
+    ) -> np.ndarray:
+        """Each sample's class, spelt as it was in training.
+
+        Of two classes, `classes[positive]` is predicted where its probability reaches `threshold`.
+        """
+        self._check_threshold(threshold)
+        found = self.predict_proba(data, encoding=encoding)
+        return self.classes_[self._choose(found, threshold)]
 
     def predict_proba(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
         """Each sample's probability of each class."""
         with naming(data):
-            return self.probabilities(self.encoder.read(data, encoding))
+            return self.outputs(self.encoder.read(data, encoding))
 
-    def probabilities(self, x: Any) -> np.ndarray:
-        """`predict_proba` for samples that the encoder has already read."""
+    def to_csv(
+        self, data: Any, *, threshold: float | None = None, encoding: str | None = None
+    ) -> str:
+        """CSV of `prediction`, then `p_CLASS` for each class, then any IDs or the pictures' `file`.
+
+        Text that a spreadsheet would run as a formula gets an apostrophe in front, and control
+        characters are spelt out. `encoding` is that of `data`.
+        """
+        self._check_threshold(threshold)
+        with naming(data):
+            rows = NewRows.read(self.encoder, data, encoding)
+            found = self.outputs(rows.x)
+        return rows.to_csv(class_columns(self.classes, self._choose(found, threshold), found))
+
+    def outputs(self, x: Any) -> np.ndarray:
         if len(x) * len(self.classes) > MOST_PROBABILITIES:
             raise ValueError(
                 f"{len(x):,} samples times {len(self.classes):,} classes is above the limit of "
                 f"{MOST_PROBABILITIES:,} probabilities. Take the samples in parts."
             )
-        rows = x.iloc if isinstance(x, pd.DataFrame) else x
-        parts = chunks(len(x), self.encoder(rows[:1]).size, cells=2**23)
-        return np.concatenate([self.of_encoded(self.encoder(rows[part])) for part in parts])
+        return super().outputs(x)
+
+    def probabilities(self, x: Any) -> np.ndarray:
+        """`predict_proba` for samples that the encoder has already read."""
+        return self.outputs(x)
 
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
-        """`predict_proba` for the encoder's output."""
         found = np.zeros((len(x), len(self.classes)))
         found[:, self.estimator.classes_] = (
             self.estimator.predict_proba(x)
@@ -76,55 +131,65 @@ class Predictor:
         )
         return found
 
-    def to_csv(self, data: Any, *, encoding: str | None = None) -> str:
-        """CSV of `prediction`, then `p_CLASS` for each class, then for pictures their `file`.
+    def _check_threshold(self, threshold: float | None) -> None:
+        if threshold is None:
+            return
+        if len(self.classes) != 2:
+            raise ValueError(
+                f"a threshold chooses between two classes, and this model has {len(self.classes)}. "
+                "Leave it out."
+            )
+        check_number("threshold", threshold, zero=True)
+        if threshold > 1:
+            raise ValueError(f"threshold is a probability, from 0 to 1; got {threshold!r}.")
 
-        Text that a spreadsheet would run as a formula gets an apostrophe in front, and control
-        characters are spelt out. `encoding` is that of `data`.
-        """
-        files = None
-        if isinstance(self.encoder, PhotoEncoder):
-            with naming(data):
-                data = files = data if isinstance(data, list) else self.encoder.files(data)
-        found = self.predict_proba(data, encoding=encoding)
-        names = np.array([_inert(name) for name in self.classes], object)
-        header = ["prediction", *(f"p_{printable(str(name))}" for name in self.classes)]
-        columns = [names[found.argmax(axis=1)], *(map("%.7g".__mod__, p.data) for p in found.T)]
-        if files:
-            header, columns = [*header, "file"], [*columns, map(_inert, files)]
-        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(zip(*columns, strict=True))
-        return text.getvalue()
+    def _choose(self, probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
+        if threshold is None:
+            return probabilities.argmax(axis=1)
+        is_positive = probabilities[:, self.positive] >= threshold
+        return np.where(is_positive, self.positive, 1 - self.positive)
 
     def __repr__(self) -> str:
         return f"Predictor({type(self.estimator).__name__}, classes: {self.classes})"
 
 
-def evaluate(
-    model: Predictor, data: Any, label: str | None = None, *, encoding: str | None = None
-) -> Scores:
-    """Score a model on a labelled table, a folder with a subfolder for each class, or a `Dataset`.
+@savable
+@dataclass(repr=False, eq=False)
+class RegressionPredictor(RegressorMixin, TrainedModel):
+    """What `train` makes for a numeric label. Its methods take tables as a `Predictor`'s do."""
 
-    `label` names the column of classes, if it has another name than it had in training.
-    `encoding` is that of a text file; by default UTF-8.
-    """
-    with naming(data):
-        if isinstance(data, Dataset):
-            y = positions(data.classes, model.classes)[data.y]
-            if (y < 0).any():
-                raise ValueError(f"The model has no class {data.classes[data.y[y.argmin()]]!r}.")
-            x = model.encoder.read(data)
-        else:
-            x, y = model.encoder.read_labelled(data, label or model.label, model.classes, encoding)
-    return Scores.of(y, model.probabilities(x).argmax(axis=1), model.classes)
+    encoder: TableEncoder
+    label: str | None
+    meaning: Meaning | None = None  # how the labels were read
+
+    def predict(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
+        """Each row's number, in the unit of the training labels."""
+        with naming(data):
+            return self.outputs(self.encoder.read(data, encoding))
+
+    def predict_interval(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
+        """For each row, a low and a high number between which nine labels in ten lie."""
+        with naming(data):
+            return self.intervals(self.encoder.read(data, encoding))
+
+    def to_csv(self, data: Any, *, encoding: str | None = None) -> str:
+        """CSV of `prediction`, `low_90` and `high_90`, then any IDs."""
+        with naming(data):
+            rows = NewRows.read(self.encoder, data, encoding)
+            return rows.to_csv(number_columns(self.outputs(rows.x), self.intervals(rows.x)))
+
+    def intervals(self, x: pd.DataFrame) -> np.ndarray:
+        """`predict_interval` for rows that the encoder has already read."""
+        return self._in_parts(self.estimator.predict_interval, x)
+
+    def of_encoded(self, x: np.ndarray) -> np.ndarray:
+        return self.estimator.predict(x)
+
+    def __repr__(self) -> str:
+        return f"RegressionPredictor({type(self.estimator).__name__}, label: {self.label!r})"
 
 
 def class_scores(svm: Any, x: np.ndarray) -> np.ndarray:
     """A linear model's score for each class, also when there are two."""
     scores = svm.decision_function(x)
     return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
-
-
-def _inert(text: object) -> str:
-    return printable(FORMULA.sub("'", str(text)))

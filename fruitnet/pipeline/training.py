@@ -8,61 +8,54 @@ import numpy as np
 
 from ..datasets.tables import naming
 from ..engine.randomness import seeded
-from ..functions.splitting import splitobs
-from ..tables.cells import listed
-from .encoders import TableEncoder
+from .findings import on_the_data, on_the_model
 from .models import choose, fit
-from .predictor import Predictor
-from .samples import Samples, read
-from .scores import Scores
+from .predictor import Predictor, RegressionPredictor
+from .reading import read
+from .report import report
+from .samples import Choices, Samples
+from .scores import RegressionScores, Scores
+from .splits import hold_out
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HELD_OUT = 0.2
-
 
 @dataclass(repr=False)
 class Result:
-    """A trained `model`, and its `scores` on the samples that were held out."""
+    """A trained `model`, its `scores` on the samples that were held out, and `findings`.
 
-    model: Predictor
-    scores: Scores
+    The findings are sentences about the data. `left_out` has the numbers of the rows that had no
+    label of any use. After a refit, the scores and figures are those of `scored_model`.
+    """
+
+    model: Predictor | RegressionPredictor
+    scored_model: Predictor | RegressionPredictor
+    scores: Scores | RegressionScores
     kind: str
     ignored: dict[str, str]  # the columns left out, and why
+    findings: list[str]
     training: Samples
     held_out: Samples
-    probabilities: np.ndarray  # for the held-out samples
+    outputs: np.ndarray  # the held-out samples' probabilities, or their predicted numbers
     seed: int
 
+    @property
+    def probabilities(self) -> np.ndarray:
+        return self.outputs
+
+    @property
+    def left_out(self) -> list[Any]:
+        return self.training.source.left_out
+
     def figures(self) -> dict[str, Figure]:
-        """The confusion matrix, learning curve, decision boundaries and, for photos, mistakes."""
+        """The plots that tell something about this data, by name."""
         from .figures import draw
 
         return draw(self)
 
     def __repr__(self) -> str:
-        encoder = self.model.encoder
-        unit = "photos" if self.training.are_photos else "rows"
-        lines = [
-            f"Trained {self.kind} on {len(self.training.y):,} {unit}, "
-            f"and held out {len(self.held_out.y):,} for the scores below."
-        ]
-        if isinstance(encoder, TableEncoder):
-            lists = {
-                "Label": [self.model.label] if self.model.label else [],
-                "Numbers": [_described(name, encoder) for name in encoder.numbers],
-                "Text": list(encoder.categories),
-                "Ignored": [f"{name} ({why})" for name, why in self.ignored.items()],
-            }
-            lines += [f"{title}: {listed(names, 10)}" for title, names in lists.items() if names]
-        else:
-            height, width, channels = encoder.shape
-            lines.append(f"Size: {height} x {width}, {'grey' if channels == 1 else 'colour'}")
-        caveat = (
-            f"The split is random, so near-identical {unit}, as from a video, flatter the score."
-        )
-        return "\n".join([*lines, "", repr(self.scores), "", caveat])
+        return report(self)
 
 
 def train(
@@ -70,15 +63,26 @@ def train(
     label: str | None = None,
     *,
     features: Iterable[str] | None = None,
+    ignore: Iterable[str] | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    task: str | None = None,
     model: str | None = None,
+    refit: bool = False,
     seed: int = 0,
     encoding: str | None = None,
 ) -> Result:
-    """Hold out a stratified fifth of `data`, and fit preprocessing and a model on the rest.
+    """Hold out a fifth of `data`, and fit preprocessing and a model on the rest.
 
-    data: a table's path, a data frame, a folder with a subfolder for each class, or a `Dataset`.
+    data: a table's path, a data frame, a dict of columns, a list of dicts, a folder with a
+        subfolder for each class, or a `Dataset`. Identical samples stay on one side of the split.
     label, features: columns, as in `read_table`. By default, row numbers and IDs are no features.
+    ignore: columns that are no features either.
+    group: a column, such as a patient's number, whose rows are held out together.
+    time: a column of dates or numbers. The latest rows are held out.
+    task: "classification" or "regression". By default, a label with many numbers is regression.
     model: "mlp" (the default for tables), "cnn" (for photos), "logreg", "svm", "knn" or "gp".
+    refit: whether to train again on all the data, once the model is scored.
     encoding: that of a text file, such as "cp1252" or "utf-16"; by default UTF-8.
 
     >>> result = fn.pipeline.train(fn.datasets.fruit(simulated=True), model="knn")
@@ -86,29 +90,31 @@ def train(
     (True, ['banana'])
     """
     with naming(data), seeded(seed):
-        samples = read(data, label, features, encoding)
+        samples = read(data, Choices(label, features, ignore, group, time, task, encoding))
         kind = choose(model, samples)
-        parts = splitobs((np.arange(len(samples.y)), samples.y), 1 - HELD_OUT)
-        training, held_out = (samples[rows] for rows, _ in parts)
+        training, held_out = (samples[rows] for rows in hold_out(samples))
+        findings = on_the_data(samples)
+        everything = samples if refit else None
         del samples
-        predictor, ignored = fit(kind, training, seed)
-    found = predictor.probabilities(held_out.x)
-    scores = Scores.of(held_out.y, found.argmax(axis=1), held_out.classes)
+        scored, ignored = fit(kind, training, seed)
+        final = scored
+        if everything is not None:
+            final, ignored = fit(kind, everything, seed)
+    outputs = scored.outputs(held_out.x)
+    scores: Scores | RegressionScores
+    if held_out.is_regression:
+        scores = RegressionScores.of(held_out.y, outputs, scored.intervals(held_out.x))
+    else:
+        scores = Scores.of_probabilities(held_out.y, outputs, held_out.classes)
     return Result(
-        predictor, scores, kind, training.ignored | ignored, training, held_out, found, seed
+        model=final,
+        scored_model=scored,
+        scores=scores,
+        kind=kind,
+        ignored=training.source.ignored | ignored,
+        findings=findings + on_the_model(training, held_out, outputs),
+        training=training,
+        held_out=held_out,
+        outputs=outputs,
+        seed=seed,
     )
-
-
-def _described(name: str, encoder: TableEncoder) -> str:
-    """A column's name, and what was decided about it that its owner may want to check."""
-    meaning = encoder.meanings.get(name)
-    if meaning is None:
-        return name
-    notes = []
-    if meaning.unit:
-        notes.append(f"in {meaning.unit}")
-    if meaning.day_first is not None:
-        notes.append("day first" if meaning.day_first else "month first")
-    if meaning.is_century_assumed and meaning.first_year is not None:
-        notes.append(f"years from {meaning.first_year} to {meaning.first_year + 99}")
-    return f"{name} ({'; '.join(notes)})" if notes else name

@@ -20,7 +20,7 @@ from ..layers.inspection import refuse_hidden_layers
 from .decoding import NeedsCode, decode
 from .encoding import encode
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _LENGTH_BYTES = 8  # a safetensors file starts with its header's length, in which some byte is zero
 _LONGEST_QUOTE = 300  # characters of a file's own text in an error
 

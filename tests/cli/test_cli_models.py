@@ -15,7 +15,7 @@ import fruitnet as fn
 from fruitnet.cli import main
 
 TABLE = "Red;Blue;Fruit\n" + "".join(
-    f"{n % 3},{n};0,{n % 7};{['01', 'pêche', '1.50'][n % 3]}\n" for n in range(45)
+    f"{n % 3},{n:02};0,{n % 7};{['01', 'pêche', '1.50'][n % 3]}\n" for n in range(45)
 )
 
 
@@ -42,6 +42,7 @@ def test_train_then_predict_and_evaluate(run):
         "m",
         "m-boundaries.png",
         "m-confusion.png",
+        "m-importance.png",
         "m-learning.png",
     ]
 
@@ -106,13 +107,13 @@ def test_predicting_imports_nothing_that_only_training_needs(run):
     run("train t.csv --out m")
     code = "import sys, fruitnet.cli\ntry: fruitnet.cli.main()\nfinally: print(*sys.modules)"
     loaded = set(run_python(code, "predict", "m", "t.csv").stdout.split())
-    assert "fruitnet.classic.network.classifier" in loaded
+    assert "fruitnet.classic.table.estimators" in loaded
     assert not {"matplotlib", "numba", "sklearn.metrics"} & loaded
 
 
 def test_compare_lists_the_best_first(run):
     trials = json.loads(run("compare t.csv --json"))
-    assert {t["model"] for t in trials[:-1]} == {"mlp", "logreg", "svm", "knn", "gp"}
+    assert {t["model"] for t in trials[:-1]} == {*"mlp logreg svm knn gp boosting forest".split()}
     assert trials[-1]["model"] == "baseline"
     assert trials[0]["accuracy"] == np.mean(trials[0]["folds"]) > 0.9
 
@@ -122,18 +123,23 @@ def test_compare_lists_the_best_first(run):
     [
         ("train none.csv --out m", "", "none.csv is not a file"),
         ("train t.csv --label colour --out m", "", "t.csv: there is no column 'colour'"),
-        ("train t.csv --label red --out m", "", "t.csv: the label 'Red' is continuous"),
+        (
+            "train t.csv --label red --ignore fruit --model knn --out m",
+            "",
+            "'Red' is a number to predict",
+        ),
+        ("train t.csv --ignore fruit --out m", "", "'Fruit' is the label"),
+        ("train t.csv --ignore red,blue --out m", "", "needs a column of features"),
+        ("train t.csv --task regression --out m", "", "'Fruit'"),
+        ("compare t.csv --group farm", "", "no column 'farm'"),
+        ("predict m t.csv --threshold 0.3", "", "this model has 3"),
         ("train t.csv --model cnn --out m", "", "a cnn needs photos"),
         (
             "train bad.csv --out m",
             "a,b\n1,x\n2,x\n",
             "bad.csv: every row of column 'b' has the one",
         ),
-        (
-            "train bad.csv --out m",
-            TABLE + "1;1;pech\n",
-            "'pech' has only one row (row 47 of column",
-        ),
+        ("train bad.csv --out m", "a,b\n1,x\n2,y\n3,z\n", "Choose another with --label"),
         ("compare bad.csv", TABLE + "1;l;01\n", "bad.csv: row 47 of column 'Blue'"),
         ("train t.csv --out ./t.csv", "", "is an input"),
         ("train t.csv --out bad.csv", "", "named like a table"),
@@ -145,6 +151,7 @@ def test_compare_lists_the_best_first(run):
         ("predict t.csv m", "", "not a fruitnet file"),
         ("predict m t.csv --out bad.csv", TABLE + "1;l;01\n", "not a file from fruitnet predict"),
         ("predict m t.csv --out bad.csv", "prediction,p_a,notes\n", "not a file from fruitnet"),
+        ("predict m t.csv --out bad.csv", "prediction,p_a,id\n", "not a file from fruitnet"),
         ("predict m bad.csv --out p.csv", "red\n1\n", "bad.csv: there is no column 'Blue'"),
         ("evaluate m bad.csv", "red,blue\n1,2\n", "no column 'Fruit'"),
         ("evaluate m .", "", "trained on a table"),
@@ -191,7 +198,7 @@ def test_each_output_replaces_only_its_own_kind(run):
 def test_a_folder_s_name_never_steers_the_terminal(run):
     for name in "\x1b[2Ja/1.png", "\x1b[2Ja/2.png", "b/3.png", "b/4.png":
         Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
-        Image.new("L", (4, 4)).save(f"photos/{name}")
+        Image.new("L", (4, 4), int(name[-5])).save(f"photos/{name}")
     shown = run("train photos --model knn --out m") + run("evaluate m photos")
     shown += run("predict m photos")
     Path("photos/\x1b[2Ja/5.png").touch()
@@ -209,3 +216,44 @@ def test_a_class_of_one_photo_is_named(run):
 def test_a_bare_network_is_refused(run):
     fn.save(fn.Dense(2, 3), "m")
     assert "holds a Dense" in run("predict m t.csv", status=1)
+
+
+def test_a_number_is_predicted_by_all_four_commands(run):
+    Path("t.csv").write_text(TABLE.replace(";01", ";fig").replace(";1.50", ";plum"), "utf-8")
+    run("train t.csv --model knn --out m")
+    facts = json.loads(run("train t.csv --label red --refit --out m --json"))
+    assert facts["rmse"] < 0.5 * facts["baseline_rmse"]
+    assert sorted(os.listdir()) == [
+        "m",
+        "m-importance.png",
+        "m-learning.png",
+        "m-predicted.png",  # the plots of the model before are gone
+        "t.csv",
+    ]
+    for _ in range(2):  # its own predictions may be replaced
+        run("predict m t.csv --out p.csv")
+    written = pd.read_csv("p.csv")
+    assert list(written.columns) == ["prediction", "low_90", "high_90"]
+    true = pd.read_csv("t.csv", sep=";", decimal=",").Red
+    scores = json.loads(run("evaluate m t.csv --json"))
+    assert scores["mae"] == pytest.approx(abs(written.prediction - true).mean(), abs=1e-5)
+    assert "this model predicts numbers" in run("predict m t.csv --threshold 0.5", status=1)
+    assert "ranked by RMSE" in run("compare t.csv --label red")
+
+
+def test_ids_and_empty_rows_come_through_predictions(run):
+    run("train t.csv --model knn --out m")
+    Path("new.csv").write_text("Order ID,Red,Blue\n007,0.1,0.2\n,,\n=1+1,1.1,0\n,2.1,0\n\n9,,\n")
+    for _ in range(2):
+        run("predict m new.csv --out p.csv")
+    written = pd.read_csv("p.csv", dtype=str, keep_default_na=False)
+    assert written["Order ID"].tolist() == ["007", "", "'=1+1", "", "9"]
+    assert written.prediction.tolist()[:4] == ["01", "", "pêche", "1.50"]
+
+
+def test_a_file_needs_no_header(run):
+    Path("t.csv").write_text(TABLE.partition("\n")[2], "utf-8")
+    assert "Label: 3" in run("train t.csv --model knn --out m")
+    assert "100.0% on 45" in run("evaluate m t.csv")
+    Path("new.csv").write_text("1,1;0,2\n")
+    assert run("predict m new.csv").splitlines()[1].startswith("pêche,")

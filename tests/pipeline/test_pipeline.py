@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from fruitnet.pipeline.table_encoder import TableEncoder
 from PIL import Image
 from sklearn import datasets, metrics
 from sklearn.neural_network import MLPClassifier
@@ -16,7 +17,6 @@ from threadpoolctl import threadpool_limits
 import fruitnet as fn
 from fruitnet.engine.randomness import generator
 from fruitnet.pipeline import compare, evaluate, models, train
-from fruitnet.pipeline.encoders import TableEncoder
 
 FILES = Path(__file__).parent.parent / "files"
 COLOURS = {"apple": (200, 40, 40), "banana": (220, 210, 60), "grape": (90, 40, 160)}
@@ -63,7 +63,7 @@ def test_each_model_learns_and_is_saved_whole(kind, tmp_path):
     np.testing.assert_allclose(found, result.model.predict_proba(tmp_path / "t.csv"), atol=1e-7)
     np.testing.assert_allclose(found.sum(axis=1), 1)
     assert (model.predict(frame) == frame.fruit).mean() > 0.95
-    assert list(result.figures()) == ["confusion", "learning", "boundaries"]
+    assert list(result.figures())[:3] == ["confusion", "learning", "importance"]
 
 
 def test_the_split_is_stratified_and_ids_and_free_text_are_left_out(result):
@@ -76,11 +76,15 @@ def test_the_split_is_stratified_and_ids_and_free_text_are_left_out(result):
 def test_preprocessing_sees_only_the_training_rows(result, monkeypatch):
     """Every step is fitted after the split, afresh for each fold."""
     blue = harvest().blue[result.training.x.index]
-    assert result.model.encoder.numbers["blue"] == pytest.approx(
-        (blue.mean(), blue.std(ddof=0)), 1e-9
-    )
-    seen, learn = [], TableEncoder.learn
-    monkeypatch.setattr(TableEncoder, "learn", lambda x: seen.append(set(x.index)) or learn(x))
+    encoded = result.model.encoder(result.training.x)[:, 1]
+    np.testing.assert_allclose(encoded, (blue - blue.mean()) / blue.std(ddof=0), atol=1e-5)
+    seen, learn = [], TableEncoder.of
+
+    def watched(samples, curve_of):
+        seen.append(set(samples.x.index))
+        return learn(samples, curve_of)
+
+    monkeypatch.setattr(TableEncoder, "of", watched)
     compare(harvest(), models=["knn"])
     assert sorted(row for rows in seen for row in set(range(90)) - rows) == list(range(90))
 
@@ -144,7 +148,7 @@ def test_scores_match_scikit_learn_s(result):
 )
 def test_the_default_keeps_up_with_scikit_learn_s_network(load):
     table, gaps = load(as_frame=True).frame, []
-    for seed in range(5):
+    for seed in range(10):
         result = train(table, seed=seed)
         peer = make_pipeline(StandardScaler(), MLPClassifier(random_state=seed))
         with threadpool_limits(1):  # its threads crawl on a busy machine
@@ -173,7 +177,11 @@ def test_a_seed_decides_the_run_and_leaves_the_user_s_stream_alone():
 def test_the_smallest_tables_train_and_are_drawn(columns):
     table = pd.DataFrame(columns | {"y": list("aabb")})
     result = train(table, model="knn")
-    assert (len(result.training.y), result.scores.count, len(result.figures())) == (3, 1, 3)
+    assert (len(result.training.y), result.scores.count, "confusion" in result.figures()) == (
+        3,
+        1,
+        True,
+    )
     assert len(compare(table, models=["knn"])[0].folds) == 4
 
 

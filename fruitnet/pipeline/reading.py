@@ -1,0 +1,117 @@
+"""Reading and checking training data. Nothing is learnt from it yet."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._util.text import printable
+from ..classic.table.features import useless_columns
+from ..classic.table.folds import copies_in, joined
+from ..datasets import Dataset
+from ..datasets.folders import list_classes
+from ..datasets.images import read_pictures, usual_shape
+from ..datasets.pictures import shape
+from ..datasets.tables import Table, meanings_of
+from ..vision.batches import with_channels
+from .columns import choose_features, groups_in, times_in
+from .labels import read_labels
+from .samples import Choices, Samples, Source, is_folder
+
+MANY_PHOTOS = 5000  # up to here they are learnt at 64 pixels a side, and beyond at 32
+
+
+def read(data: Any, choices: Choices) -> Samples:
+    """The samples in a table, a folder with a subfolder for each class, or a `Dataset`."""
+    if not (is_folder(data) or isinstance(data, Dataset)):
+        return _from_table(data, choices)
+    for name in "label", "features", "ignore", "group", "time":
+        if getattr(choices, name) is not None:
+            raise ValueError(f"{name} chooses among a table's columns. Leave it out here.")
+    if choices.task not in (None, "classification"):
+        raise ValueError("only a table's label can be a number to predict. Leave out the task.")
+    if isinstance(data, Dataset):
+        return _from_dataset(data)
+    return _from_folder(Path(data).expanduser())
+
+
+def of_photos(x: np.ndarray, y: np.ndarray, classes: list[Any]) -> Samples:
+    """Samples in which photos with the same pixels form a group."""
+    digests = [hashlib.blake2b(photo.tobytes(), digest_size=16).hexdigest() for photo in x]
+    copies = pd.factorize(np.array(digests))[0]
+    return Samples(x, y, classes, None, copies, source=Source(findings=_on(copies, "photos")))
+
+
+def of_rows(
+    x: pd.DataFrame, y: np.ndarray, classes: list[Any], label: str | None, source: Source
+) -> Samples:
+    """Samples in which rows form a group if a model cannot tell them apart."""
+    useful = x.drop(columns=list(useless_columns(x)))
+    copies = np.arange(len(x)) if useful.empty else copies_in(useful)
+    source.findings += _on(copies, "rows")
+    return Samples(x, y, classes, label, copies, source=source)
+
+
+def _on(copies: np.ndarray, unit: str) -> list[str]:
+    """What the report says of copies."""
+    count = len(copies) - len(np.unique(copies))
+    if not count:
+        return []
+    repeat = "repeats" if count == 1 else "repeat"
+    return [
+        f"{count:,} of the {len(copies):,} {unit} {repeat} another. Copies were kept on one side "
+        "of each split, so that they cannot flatter the scores."
+    ]
+
+
+def _from_table(data: Any, choices: Choices) -> Samples:
+    table = Table(data, choices.label, meanings_of(choices.features), choices.encoding)
+    source = Source(numbered=table.numbering())
+    y, classes = read_labels(table, choices.task, source)
+    columns, meanings = table.features(choose_features(table, choices, source))
+    source.meanings |= meanings
+    samples = of_rows(table.frame(columns), y, classes, str(table.label_column().name), source)
+    if source.group is not None:
+        samples.groups = joined(samples.groups, groups_in(table, source.group))
+    if source.time is not None:
+        samples.times = times_in(table, source.time)
+    return samples
+
+
+def _from_dataset(data: Dataset) -> Samples:
+    _check_classes(data.y, data.classes, range(len(data)), "sample")
+    if data.x.ndim > 2:
+        return of_photos(with_channels(data.x), data.y, data.classes)
+    frame = pd.DataFrame(data.x, columns=data.columns).assign(**{"(class)": data.y})
+    table = Table(frame, "(class)")
+    columns, meanings = table.features()
+    meanings |= meanings_of(data.columns)  # its numbers may have been dates or lengths in the file
+    return of_rows(table.frame(columns), data.y, data.classes, None, Source(meanings=meanings))
+
+
+def _from_folder(folder: Path) -> Samples:
+    files, labels, classes = list_classes(folder, None)
+    _check_classes(np.array(labels), classes, files, "picture")
+    *sides, channels = usual_shape(map(shape, files))
+    side = int(np.clip(max(sides), 16, 64 if len(files) <= MANY_PHOTOS else 32))
+    return of_photos(read_pictures(files, side, channels), np.array(labels), classes)
+
+
+def _check_classes(y: np.ndarray, classes: list[Any], places: Sequence[Any], unit: str) -> None:
+    counts = np.bincount(y)
+    if np.count_nonzero(counts) < 2:
+        raise ValueError(
+            f"every {unit} has the one class {str(classes[y[0]])!r}. "
+            "A classifier needs at least two classes."
+        )
+    if (lone := counts[y] == 1).any():
+        n = int(lone.argmax())
+        others = f" So do {lone.sum() - 1:,} other classes." if lone.sum() > 1 else ""
+        place = f"{unit} {printable(str(places[n]))}"
+        raise ValueError(
+            f"the class {str(classes[y[n]])!r} has only one {unit} ({place}), too few to both "
+            f"learn and test.{others} Correct it, remove it or add more."
+        )
