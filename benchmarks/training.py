@@ -17,6 +17,13 @@ from runs import prediction_runs, product_runs, training_runs
 from turns import serve, take_turns
 from workloads import WORKLOADS
 
+LONGER_ON_A_GPU = 20  # or a deep network's run would be over before its setting up is
+
+
+def job_named(workload):
+    job = WORKLOADS[workload]
+    return job.lengthened(LONGER_ON_A_GPU) if os.environ["JAX_PLATFORMS"] == "cuda" else job
+
 
 def child_runs(job, name, is_predicting):
     if name in PRODUCTS:
@@ -33,7 +40,7 @@ def measure(workload, names, repeats, *options):
 
 def compare_training(workload, names, repeats):
     """Print one workload's table, and return whether all reached a like loss."""
-    job = WORKLOADS[workload]
+    job = job_named(workload)
     names = [name for name in names if name in contenders_for(job)]
     libraries = list(PRODUCTS) if job.is_dense else []
     reports = measure(workload, names + libraries, repeats)
@@ -47,7 +54,7 @@ def compare_training(workload, names, repeats):
 
 def compare_prediction(workload, names, repeats):
     """The same for predicting with the trained models."""
-    job = WORKLOADS[workload]
+    job = job_named(workload)
     names = [name for name in names if name in predictors_for(job)]
     reports = measure(workload, names, repeats, "--predict")
     print(f"\n{job.title}: predicting")
@@ -69,8 +76,9 @@ def main():
     if args.repeats < 1:
         parser.error("--repeats must be at least 1")
     if args.child:
-        return serve(child_runs(WORKLOADS[args.workloads[0]], args.child, args.predict))
+        return serve(child_runs(job_named(args.workloads[0]), args.child, args.predict))
     os.environ |= {"JAX_PLATFORMS": args.device, "JAX_DEFAULT_MATMUL_PRECISION": "highest"}
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the contenders share one GPU
     os.environ.setdefault("KERAS_BACKEND", "jax")
     sys.stdout.reconfigure(line_buffering=True)
     compare = compare_prediction if args.predict else compare_training

@@ -71,7 +71,7 @@ class Predictor(ClassifierMixin, TrainedModel):
     rare_classes: list[str] = field(default_factory=list)  # those left out of training
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        """Files before version 4 lack the last two fields."""
+        # Files before version 4 lack these two.
         self.__dict__.update({"positive": 1, "rare_classes": []} | state)
 
     @property
@@ -123,6 +123,7 @@ class Predictor(ClassifierMixin, TrainedModel):
         return self.outputs(x)
 
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
+        """`predict_proba` for the encoder's output."""
         found = np.zeros((len(x), len(self.classes)))
         found[:, self.estimator.classes_] = (
             self.estimator.predict_proba(x)

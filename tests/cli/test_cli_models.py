@@ -113,7 +113,8 @@ def test_predicting_imports_nothing_that_only_training_needs(run):
 
 def test_compare_lists_the_best_first(run):
     trials = json.loads(run("compare t.csv --json"))
-    assert {t["model"] for t in trials[:-1]} == {*"mlp logreg svm knn gp boosting forest".split()}
+    expected = {"mlp", "logreg", "svm", "knn", "gp", "boosting", "forest"}
+    assert {t["model"] for t in trials[:-1]} == expected
     assert trials[-1]["model"] == "baseline"
     assert trials[0]["accuracy"] == np.mean(trials[0]["folds"]) > 0.9
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from fruitnet.pipeline.table_encoder import TableEncoder
 from PIL import Image
 from sklearn import datasets, metrics
 from sklearn.neural_network import MLPClassifier
@@ -17,6 +16,7 @@ from threadpoolctl import threadpool_limits
 import fruitnet as fn
 from fruitnet.engine.randomness import generator
 from fruitnet.pipeline import compare, evaluate, models, train
+from fruitnet.pipeline.table_encoder import TableEncoder
 
 FILES = Path(__file__).parent.parent / "files"
 COLOURS = {"apple": (200, 40, 40), "banana": (220, 210, 60), "grape": (90, 40, 160)}
