@@ -51,7 +51,8 @@ PLOT = Kind("a plot that fruitnet drew", rb"(?s)\x89PNG.{0,100}Software\x00fruit
 def predictions_like(content: bytes) -> Kind:
     """Predictions with these IDs or none. A column that the user has added makes a file theirs."""
     ids = re.sub(rb"\A" + _PREDICTED, b"", content.partition(b"\n")[0])
-    return PREDICTIONS._replace(start=_PREDICTED + b"(,file|" + re.escape(ids) + rb")?\r?\n")
+    header = _PREDICTED + b"(,file|" + re.escape(ids) + rb")?\r?\n"
+    return Kind(f"{PREDICTIONS.description} with only the columns that it would write", header)
 
 
 def check_output(path: Path, kind: Kind) -> None:

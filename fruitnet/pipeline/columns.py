@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..datasets.tables import Table
-from ..tables.cells import distinct, forbid, key
+from ..tables.cells import forbid
 from .samples import Choices, Source
 
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|index|row|no\.?)|unnamed: \d+|#)|.*[a-z]I[Dd]")
@@ -23,7 +23,7 @@ def choose_features(table: Table, choices: Choices, source: Source) -> list[str]
         (source.group,) = _names(table, choices.group, "the group")
     if choices.time is not None:
         (source.time,) = _names(table, choices.time, "the time")
-    unwanted = dict.fromkeys(_names(table, choices.ignore or (), "ignored"), "as asked")
+    unwanted = [] if choices.ignore is None else _names(table, choices.ignore, "ignored")
 
     if choices.features is None:
         names = [name for name in table.filled_names() if name != label]
@@ -31,13 +31,14 @@ def choose_features(table: Table, choices: Choices, source: Source) -> list[str]
         if len(source.ids) == len(names):
             source.ids = []
         source.ignored = dict.fromkeys(source.ids, "it identifies rows")
-        if source.group is not None:
-            source.ignored[source.group] = "it groups rows"
     else:
         names = _names(table, choices.features, "a feature")
-    source.ignored |= unwanted
+    source.ignored |= dict.fromkeys(unwanted, "as asked")
     if source.group is None:
         source.findings += _on_repeated_ids(table, source.ids)
+    else:
+        source.ignored[source.group] = "it groups rows"
+        source.ids.append(source.group)
     return [name for name in names if name not in source.ignored]
 
 
@@ -59,8 +60,11 @@ def _is_id(column: pd.Series) -> bool:
     numbers = pd.to_numeric(column.iloc[:_ROWS_LOOKED_AT], errors="coerce")
     values = numbers.to_numpy(float, na_value=np.nan)
     if ID_NAME.fullmatch(name):
-        has_fractions = (values % 1 > 0).any()
-        return not has_fractions and column.nunique() > max(3, len(column) / _MOST_ROWS_FOR_AN_ID)
+        if (values % 1 > 0).any():
+            return False
+        if name.casefold().endswith("index"):  # it may be a measurement, as a heat index is
+            return column.is_unique
+        return column.nunique() > max(3, len(column) / _MOST_ROWS_FOR_AN_ID)
     if len(values) < _FEWEST_NUMBERED or values[0] not in (0, 1):
         return False
     return bool((np.diff(values) == 1).all())
@@ -73,14 +77,6 @@ def _on_repeated_ids(table: Table, ids: list[str]) -> list[str]:
         "split by that column with --group, or the scores may be too good."
         for name in repeated
     ]
-
-
-def groups_in(table: Table, name: str) -> np.ndarray:
-    """A number for each row's value, however it is spelt. Rows with none form one group."""
-    found = distinct(table.column(name))
-    numbers = pd.factorize(np.array([key(text) for text in found.texts], object))[0]
-    numbers = np.where(found.present, numbers, -1)
-    return pd.factorize(found.by_row(numbers, empty=-1))[0]
 
 
 def times_in(table: Table, name: str) -> np.ndarray:

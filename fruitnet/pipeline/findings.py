@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..classic.table.curves import without_slips
 from ..classic.table.folds import copies_in
+from ..tables.cells import listed
 from .samples import Samples
 
 _IMBALANCED = 0.8  # the commonest class's share; above it, accuracy mostly measures that class
@@ -26,6 +28,17 @@ def is_imbalanced(samples: Samples) -> bool:
 def on_the_data(samples: Samples) -> list[str]:
     """All that can be said before any model is trained."""
     findings = list(samples.source.findings)
+    if copies := samples.source.copies:
+        repeat = "repeats" if copies == 1 else "repeat"
+        findings.append(
+            f"{copies:,} of the {len(samples):,} {samples.unit} {repeat} another. Copies were kept "
+            "on one side of each split, so that they cannot flatter the scores."
+        )
+    if not samples.classes and len(far := samples.x.index[without_slips(samples.y) != samples.y]):
+        findings.append(
+            f"These rows have labels far beyond all the others: {listed(far)}. Check them. Unless "
+            "the features can predict them, mlp takes them for slips and moves them in."
+        )
     findings += [
         f"Column {name!r} gives the answer away: it predicts the label almost perfectly by itself. "
         "If it will not be known when you predict, leave it out with --ignore."
@@ -45,7 +58,8 @@ def give_aways(samples: Samples) -> list[str]:
     """The columns that, once sorted, leave nearly every label beside an equal or a close one."""
     if samples.are_photos or samples.x.shape[1] == 1:
         return []
-    _, different = np.unique(copies_in(samples.x), return_index=True)
+    pairs = pd.DataFrame({"row": copies_in(samples.x), "label": samples.y})
+    different = np.flatnonzero(~pairs.duplicated())
     count = min(_MOST_ROWS, _MOST_CELLS // samples.x.shape[1])
     rows = np.random.default_rng(0).permutation(different)[:count]
     y = stats.rankdata(samples.y[rows]) if samples.is_regression else samples.y[rows]
@@ -70,12 +84,12 @@ def give_aways(samples: Samples) -> list[str]:
     return found
 
 
-def on_the_model(training: Samples, held_out: Samples, outputs: np.ndarray) -> list[str]:
-    """A sentence, unless the model's answers are clearly better than an answer that is fixed."""
-    if training.is_regression:
-        gains = [(held_out.y - training.y.mean()) ** 2 - (held_out.y - outputs) ** 2]
+def on_the_model(held_out: Samples, outputs: np.ndarray) -> list[str]:
+    """A sentence, unless the model's answers are clearly better than the baseline's."""
+    if held_out.is_regression:
+        gains = [(held_out.y - held_out.y.mean()) ** 2 - (held_out.y - outputs) ** 2]
     else:
-        shares = np.bincount(training.y, minlength=len(training.classes)) / len(training)
+        shares = np.bincount(held_out.y, minlength=len(held_out.classes)) / len(held_out)
         fixed = np.broadcast_to(shares, outputs.shape)
         gains = [
             _squared_errors(fixed, held_out.y) - _squared_errors(outputs, held_out.y),
@@ -88,7 +102,8 @@ def on_the_model(training: Samples, held_out: Samples, outputs: np.ndarray) -> l
         return []
     return [
         f"On these {len(held_out):,} held-out {held_out.unit}, the model is not clearly better "
-        "than the baseline. The features may say little about the label, or more data is needed."
+        "than the baseline. The features may say little about the label, the held-out "
+        "ones may be unlike the rest, or more data is needed."
     ]
 
 

@@ -36,7 +36,7 @@ _ESTIMATORS = {
     "GPClassifier": "gp",
 }
 _MOST_CALIBRATED = 10_000  # samples, which settle one number well enough
-_YES = ("1", "true", "yes", "y", "Y")
+_YES = ("true", "yes", "y")
 
 
 def choose(kind: str | None, samples: Samples) -> str:
@@ -136,9 +136,13 @@ def fit_like(model: TrainedModel, data: Any, labels: Any) -> TrainedModel:
 
 
 def _positive_class(samples: Samples) -> int:
-    """Of two classes, the second if it is called 1, true or yes, and otherwise the rarer."""
-    if key(samples.classes[1]) in _YES:
+    """Of two classes, the one that means yes, and otherwise the rarer."""
+    names = [key(name).casefold() for name in samples.classes]
+    if names in (["0", "1"], ["-1", "1"]):
         return 1
+    for number, name in enumerate(names):
+        if name in _YES:
+            return number
     return int(samples.y.mean() <= 0.5)
 
 

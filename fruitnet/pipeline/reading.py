@@ -10,14 +10,14 @@ import pandas as pd
 
 from .._util.text import printable
 from ..classic.table.features import useless_columns
-from ..classic.table.folds import copies_in, joined
+from ..classic.table.folds import copies_in, joined, spelt_alike
 from ..datasets import Dataset
 from ..datasets.folders import list_classes
 from ..datasets.images import read_pictures, usual_shape
 from ..datasets.pictures import shape
 from ..datasets.tables import Table, meanings_of
 from ..vision.batches import with_channels
-from .columns import choose_features, groups_in, times_in
+from .columns import choose_features, times_in
 from .labels import read_labels
 from .samples import Choices, Samples, Source, is_folder
 
@@ -42,43 +42,50 @@ def of_photos(x: np.ndarray, y: np.ndarray, classes: list[Any]) -> Samples:
     """Samples in which photos with the same pixels form a group."""
     digests = [hashlib.blake2b(photo.tobytes(), digest_size=16).hexdigest() for photo in x]
     copies = pd.factorize(np.array(digests))[0]
-    return Samples(x, y, classes, None, copies, source=Source(findings=_on(copies, "photos")))
+    return Samples(x, y, classes, None, copies, source=Source(copies=_count(copies)))
 
 
 def of_rows(
-    x: pd.DataFrame, y: np.ndarray, classes: list[Any], label: str | None, source: Source
+    x: pd.DataFrame,
+    y: np.ndarray,
+    classes: list[Any],
+    label: str | None,
+    source: Source,
+    times: np.ndarray | None = None,
 ) -> Samples:
-    """Samples in which rows form a group if a model cannot tell them apart."""
+    """Samples in which rows form a group if a model cannot tell them apart, and time cannot."""
     useful = x.drop(columns=list(useless_columns(x)))
     copies = np.arange(len(x)) if useful.empty else copies_in(useful)
-    source.findings += _on(copies, "rows")
-    return Samples(x, y, classes, label, copies, source=source)
+    if times is not None:
+        copies = pd.Series(times).groupby([copies, times]).ngroup().to_numpy()
+    source.copies = _count(copies)
+    return Samples(x, y, classes, label, copies, times, source)
 
 
-def _on(copies: np.ndarray, unit: str) -> list[str]:
-    """What the report says of copies."""
-    count = len(copies) - len(np.unique(copies))
-    if not count:
-        return []
-    repeat = "repeats" if count == 1 else "repeat"
-    return [
-        f"{count:,} of the {len(copies):,} {unit} {repeat} another. Copies were kept on one side "
-        "of each split, so that they cannot flatter the scores."
-    ]
+def _count(copies: np.ndarray) -> int:
+    return len(copies) - len(np.unique(copies))
 
 
 def _from_table(data: Any, choices: Choices) -> Samples:
     table = Table(data, choices.label, meanings_of(choices.features), choices.encoding)
     source = Source(numbered=table.numbering())
+    names = choose_features(table, choices, source)  # while row numbers still have no gaps
     y, classes = read_labels(table, choices.task, source)
-    columns, meanings = table.features(choose_features(table, choices, source))
+    columns, meanings = table.features(names)
     source.meanings |= meanings
-    samples = of_rows(table.frame(columns), y, classes, str(table.label_column().name), source)
+    label = str(table.label_column().name)
+    times = None if source.time is None else times_in(table, source.time)
+    samples = of_rows(table.frame(columns), y, classes, label, source, times)
     if source.group is not None:
-        samples.groups = joined(samples.groups, groups_in(table, source.group))
-    if source.time is not None:
-        samples.times = times_in(table, source.time)
+        _group(samples, spelt_alike(table.column(source.group)))
     return samples
+
+
+def _group(samples: Samples, given: np.ndarray) -> None:
+    copies = samples.groups
+    samples.groups = joined(given, copies)
+    kept_together = pd.Series(copies).groupby([copies, samples.groups]).ngroups
+    samples.source.copies = len(samples) - kept_together
 
 
 def _from_dataset(data: Dataset) -> Samples:

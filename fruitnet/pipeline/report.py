@@ -23,8 +23,7 @@ def report(result: Result) -> str:
         f"{len(result.held_out):,} for the scores below, split {how_split(training)}."
     ]
     if result.model is not result.scored_model:
-        count = len(training) + len(result.held_out)
-        lines.append(f"The model was then trained again on all {count:,}, and that one is kept.")
+        lines.append(f"It was then trained again on all the {training.unit}, and is kept so.")
     encoder = result.model.encoder
     if isinstance(encoder, TableEncoder):
         meanings = training.source.meanings

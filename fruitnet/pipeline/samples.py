@@ -36,6 +36,7 @@ class Source:
     numbered: tuple[int, str] | None = None  # the width and the label of a file with no header
     rare_classes: list[str] = field(default_factory=list)  # each had one row, which was left out
     left_out: list[Any] = field(default_factory=list)  # the numbers of all the rows left out
+    copies: int = 0  # the samples that repeat another in their group
     findings: list[str] = field(default_factory=list)  # sentences for the report
     group: str | None = None  # the columns that decide how the rows are split
     time: str | None = None

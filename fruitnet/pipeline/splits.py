@@ -19,8 +19,7 @@ def hold_out(samples: Samples) -> Split:
     """About a fifth to score: the latest samples if they have times, or else a stratified draw."""
     _check_groups(samples)
     if samples.times is not None:
-        is_late = _periods(samples, [1 - HELD_OUT]) == 1
-        return _checked(samples, ~is_late, is_late)
+        return _forward(samples, np.array([1 - HELD_OUT]))[0]
     draws = []
     for _ in range(_MOST_DRAWS):
         draws.append(_draw(samples))
@@ -34,9 +33,7 @@ def folds(samples: Samples, k: int) -> list[Split]:
     """Up to `k` splits for cross-validation. With times, each trains on all that came before."""
     _check_groups(samples)
     if samples.times is not None:
-        periods = _periods(samples, np.arange(1, k + 1) / (k + 1))
-        later = range(1, periods.max() + 1)
-        return [_checked(samples, periods < period, periods == period) for period in later]
+        return _forward(samples, np.arange(1, k + 1) / (k + 1))
     dealt = deal(samples.groups, None if samples.is_regression else samples.y, k)
     return [_checked(samples, dealt != fold, dealt == fold) for fold in np.unique(dealt)]
 
@@ -58,19 +55,39 @@ def _unfairness(samples: Samples, is_held_out: np.ndarray) -> float:
     return distance + len(np.setdiff1d(samples.y[is_held_out], samples.y[~is_held_out]))
 
 
-def _periods(samples: Samples, shares: list[float] | np.ndarray) -> np.ndarray:
-    """Each sample's stretch of time, from 0, when the stretches end at these shares of them.
+def _forward(samples: Samples, shares: np.ndarray) -> list[Split]:
+    """A split at each of these shares of the samples, in order of time.
 
-    A group goes by its latest sample, so that no model learns from the future.
+    With groups, those that end last are held out. Only their later samples are scored, and only the
+    other groups' earlier ones are learnt from, so that the scored ones are new in both ways.
     """
-    times = pd.Series(samples.times).groupby(samples.groups).transform("max").to_numpy()
-    earlier = times[times < times.max()]
-    if not len(earlier):
+    assert samples.times is not None
+    if np.ptp(samples.times) == 0:
         raise ValueError(
-            f"every row or group has the same latest {samples.source.time!r}, so none come later "
-            "to be held out. Leave out --time."
+            f"every row has the same {samples.source.time!r}, so none come later to be held out. "
+            "Leave out --time."
         )
-    ends = np.minimum(np.quantile(times, shares, method="lower"), earlier.max())
+    periods = _periods(samples.times, shares)
+    group_periods = periods
+    if samples.source.group is not None:
+        ends = pd.Series(samples.times).groupby(samples.groups).max()
+        places = ends.rank(method="first")[samples.groups].to_numpy()
+        group_periods = _periods(places, shares)
+    splits = []
+    for period in range(1, periods.max() + 1):
+        is_training = (periods < period) & (group_periods < period)
+        is_held_out = (periods == period) & (group_periods >= period)
+        if is_training.any() and is_held_out.any():
+            splits.append(_checked(samples, is_training, is_held_out))
+    if not splits:
+        raise ValueError("no group has rows later than another's. Leave out --time or --group.")
+    return splits
+
+
+def _periods(times: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Each sample's stretch of time, from 0, when the stretches end at these shares of them."""
+    last_but_one = times[times < times.max()].max()
+    ends = np.minimum(np.quantile(times, shares, method="lower"), last_but_one)
     return np.searchsorted(np.unique(ends), times)
 
 
@@ -79,8 +96,8 @@ def _check_groups(samples: Samples) -> None:
         return
     cause = f"all the {samples.unit} are alike"
     if samples.source.group is not None:
-        cause = f"{samples.source.group!r} puts all the rows in one group, with their copies"
-    raise ValueError(f"{cause}, so none can be held out. Add different {samples.unit}.")
+        cause = f"{samples.source.group!r} puts all the rows in one group"
+    raise ValueError(f"{cause}, so none can be held out. Add others.")
 
 
 def _checked(samples: Samples, is_training: np.ndarray, is_held_out: np.ndarray) -> Split:

@@ -100,6 +100,8 @@ def train(
         final = scored
         if everything is not None:
             final, ignored = fit(kind, everything, seed)
+            if not everything.is_regression:
+                final.positive = scored.positive  # the class that the plot's thresholds are for
     outputs = scored.outputs(held_out.x)
     scores: Scores | RegressionScores
     if held_out.is_regression:
@@ -112,7 +114,7 @@ def train(
         scores=scores,
         kind=kind,
         ignored=training.source.ignored | ignored,
-        findings=findings + on_the_model(training, held_out, outputs),
+        findings=findings + on_the_model(held_out, outputs),
         training=training,
         held_out=held_out,
         outputs=outputs,

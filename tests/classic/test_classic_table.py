@@ -85,6 +85,17 @@ def test_stray_values_in_features_and_labels_do_no_harm():
     assert TableRegressor().fit(x[:1000], y[:1000]).score(x[1000:], y[1000:]) > 0.85
 
 
+@pytest.mark.parametrize("share", [0.004, 0.04])
+def test_large_labels_that_the_features_explain_are_learnt(share):
+    rng = np.random.default_rng(0)
+    is_business = np.arange(2000) < share * 2000
+    x = np.column_stack([is_business, rng.normal(size=(2000, 3))])
+    y = np.where(is_business, 5000, 100) * rng.normal(1, 0.1, 2000)
+    model = TableRegressor().fit(x, y)
+    assert model.predict(x[is_business]).mean() == pytest.approx(5000, rel=0.2)
+    assert model.predict_interval(x).min() >= 0
+
+
 def test_intervals_hold_nine_in_ten_and_widen_with_the_noise():
     rng = np.random.default_rng(0)
     x = rng.random((4000, 4))
@@ -143,6 +154,7 @@ def test_a_curve_rises_and_stays_small_whatever_the_tails(curve_of, seed):
 def test_no_fold_splits_a_group(seed):
     rng = np.random.default_rng(seed)
     first, second = rng.integers(200, size=(2, 200))
+    second = np.where(second < 60, second, np.arange(60, 260)) % 200
     folds = pd.Series(deal(joined(first, second), rng.integers(3, size=200)))
     assert folds.nunique() == 5
     assert folds.groupby(first).nunique().max() == folds.groupby(second).nunique().max() == 1

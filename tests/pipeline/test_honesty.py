@@ -51,6 +51,46 @@ def test_copies_of_a_photo_stay_together():
     assert len(result.held_out) == 12
 
 
+def test_copies_in_other_spellings_or_of_one_column_are_found():
+    table = noise(150).assign(colour=["Red", "Blue"] * 75)
+    both = pd.concat([table, table.assign(colour=table.colour.str.lower())], ignore_index=True)
+    assert "150 of the 300 rows repeat" in said(train(both, model="knn"))
+    thrice = pd.concat([noise(40)[["a", "label"]]] * 3, ignore_index=True)
+    assert "80 of the 120 rows repeat" in said(train(thrice, model="knn"))
+
+
+def test_rows_that_repeat_by_chance_are_no_copies():
+    rng = np.random.default_rng(0)
+    shop, item = rng.integers(8, size=2000), rng.integers(10, size=2000)
+    table = pd.DataFrame(
+        {"shop": shop, "item": item, "label": rng.random((8, 10))[shop, item] > 0.5}
+    )
+    result = train(table, model="knn")
+    assert (result.findings, result.scores.accuracy) == ([], 1)
+    mostly = table.assign(label=(item > 4) ^ (table.index >= 1600))
+    assert "gives the answer" not in said(train(mostly, model="knn"))
+
+
+def test_chance_repeats_undo_neither_the_groups_nor_the_order_of_time():
+    table = noise(600).round(0).assign(a=lambda t: t.a * t.b, patient=np.arange(600) // 10)
+    table["b"] = np.random.default_rng(1).integers(12, size=600)
+    assert len(train(table, group="patient", model="knn").held_out) == 120
+    later = train(table, time="patient", ignore=["patient"], model="knn").held_out
+    assert sorted(later.x.index) == list(range(480, 600))
+
+
+def test_row_numbers_are_found_though_a_row_is_left_out():
+    table = noise().assign(n=range(200), label=["no"] * 99 + [None] + ["yes"] * 100)
+    table["heat index"] = np.random.default_rng(0).integers(150, size=200)
+    result = train(table, ignore=table.columns[:2], model="knn")
+    assert list(result.ignored) == ["n", "a", "b"]
+
+
+def test_a_model_that_cannot_follow_a_trend_is_said_to_fail():
+    table = noise(300).assign(day=np.arange(300), label=lambda t: t.day + 10 * t.a)
+    assert "not clearly better" in said(train(table, time="day"))
+
+
 def test_clean_data_gets_no_caveat():
     assert train(learnable(), model="logreg").findings == []
 
@@ -61,13 +101,13 @@ def test_clean_data_gets_no_caveat():
 def test_no_split_shares_a_group_or_a_copy_or_learns_from_the_future(seed, group, time):
     rng = np.random.default_rng(seed)
     table = noise(120, seed).assign(farm=rng.integers(40, size=120), day=rng.integers(30, size=120))
-    table = pd.concat([table, table[:30]], ignore_index=True)
+    table = pd.concat([table, table[:30]], ignore_index=True).assign(label=lambda t: t.a)
     samples = read(table, Choices(group=group, time=time))
     for training, held_out in [hold_out(samples), *folds(samples, 5)]:
         earlier, later = table.iloc[training], table.iloc[held_out]
         assert len(later) and set(earlier.a).isdisjoint(later.a)
         assert not group or set(earlier.farm).isdisjoint(later.farm)
-        assert not time or earlier.day.max() < later.groupby(group or "a").day.max().min()
+        assert not time or earlier.day.max() < later.day.min()
 
 
 def test_a_group_is_one_however_it_is_spelt_and_is_no_feature():

@@ -71,6 +71,16 @@ def test_a_threshold_is_for_the_rarer_class_unless_one_is_called_yes(of_classes)
         model.predict(FEATURES, threshold=20)
 
 
+@pytest.mark.parametrize(
+    ("common", "rare", "positive"),
+    [(1, 2, 2), (1, 0, 1), ("true", "unknown", "true"), ("no", "odd", "odd"), ("Y", "N", "Y")],
+)
+def test_the_positive_class(common, rare, positive):
+    table = FEATURES.assign(target=np.where(STATE == "sound", common, rare))
+    model = train(table, model="knn", refit=True).model
+    assert model.classes[model.positive] == positive
+
+
 def test_values_far_from_training_are_noted(of_classes):
     with pytest.warns(UserWarning, match="'sugar' is far outside .* in 2 of 3 rows") as caught:
         of_classes.model.predict(FEATURES[:3].assign(sugar=[9999, 0, -50]))

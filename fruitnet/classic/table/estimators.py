@@ -1,6 +1,6 @@
 """The default models for tables, as scikit-learn estimators."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import jax
 import numpy as np
@@ -19,11 +19,12 @@ from ..base import Classifier, Estimator, Seed, draw_seed
 from ..inputs import learn_features, match_features, read_cells
 from ..saving import Learnt
 from .calibration import calibrated_log_loss, intervals, margins_of, sharpness_of
-from .curves import fences
+from .curves import without_slips
 from .ensemble import Ensemble, Objective, fit_ensemble, mean_output
 from .features import TableFeatures
 from .folds import copies_in, deal, joined
 
+_CLEARLY_LESS = 0.9  # of a squared error; slips cannot be predicted, so learning them gains none
 _SHARED = dict.fromkeys(["features_", "model_", "history_"])
 
 
@@ -70,20 +71,19 @@ class TableEstimator(Estimator):
         names = getattr(self, "feature_names_in_", numbers)
         return Table(pd.DataFrame(cells).set_axis(names, axis=1).infer_objects(), "", remembered)
 
-    def _train(self, x: np.ndarray, y: np.ndarray, groups: Any, objective: Objective) -> Ensemble:
+    def _train(
+        self, x: np.ndarray, y: np.ndarray, groups: Any, objective: Objective, seed: int
+    ) -> Ensemble:
         together = copies_in(pd.DataFrame(x, copy=False))
         if groups is not None:
             check_consistent_length(x, groups)
             numbers = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-            together = joined(together, numbers)
+            together = joined(numbers, together)
         if not together.any():  # a single group, of which some must be left out all the same
             together = np.arange(len(x))
-        with seeded(draw_seed(self.random_state)):
+        with seeded(seed):
             folds = deal(together, y if objective.outputs > 1 else None)
-            ensemble = fit_ensemble(x, y, folds, objective)
-        self.model_ = ensemble.networks
-        self.history_ = ensemble.history
-        return ensemble
+            return fit_ensemble(x, y, folds, objective)
 
     def _check_restored(self) -> None:
         if not isinstance(self.model_, Chain):
@@ -118,7 +118,10 @@ class TableClassifier(TableEstimator, Classifier):
         x = self._learn_inputs(X)
         codes = self._learn_classes(y, len(x))
         objective = Objective(len(self.classes_), _crossentropy, calibrated_log_loss)
-        ensemble = self._train(x, codes.astype(np.int32), groups, objective)
+        seed = draw_seed(self.random_state)
+        ensemble = self._train(x, codes.astype(np.int32), groups, objective, seed)
+        self.model_ = ensemble.networks
+        self.history_ = ensemble.history
         self.sharpness_ = np.array(sharpness_of(ensemble.unseen_outputs, codes[ensemble.rows]))
         return self
 
@@ -134,7 +137,8 @@ class TableClassifier(TableEstimator, Classifier):
 class TableRegressor(RegressorMixin, TableEstimator):
     """`TableClassifier`'s networks, for a label that is a number. It has the same settings.
 
-    A label far beyond all the others is moved in first, so that a few slips do little harm.
+    A few labels that lie far beyond all the others are taken for slips and moved in, unless the
+    features can predict them. If no label is negative, no prediction is.
 
     >>> x = np.linspace(0, 10, 200)[:, None]
     >>> TableRegressor().fit(x, 3 * x[:, 0]).predict([[5]]).round().tolist()
@@ -144,6 +148,7 @@ class TableRegressor(RegressorMixin, TableEstimator):
     learnt: ClassVar[Learnt] = _SHARED | {
         "centre_": (),
         "spread_": (),
+        "floor_": (),
         "margins_": ("parts", "bins"),
     }
 
@@ -156,25 +161,51 @@ class TableRegressor(RegressorMixin, TableEstimator):
         check_consistent_length(x, y)
         if len(y) < 2:
             raise ValueError("X has 1 sample, and TableRegressor needs two or more.")
-        tamed = y.clip(*fences(y))
-        self.centre_ = np.array(tamed.mean())
-        self.spread_ = np.array(tamed.std() or 1)
-        targets = ((tamed - self.centre_) / self.spread_).astype(np.float32)
-        ensemble = self._train(x, targets[:, None], groups, Objective(1, mse, _squared_error))
-        self.margins_ = margins_of(self._numbers(ensemble.unseen_outputs), y[ensemble.rows])
+        seed = draw_seed(self.random_state)
+        tamed = without_slips(y)
+        best = self._attempt(x, tamed, groups, seed)
+        if (tamed != y).any():
+            literal = self._attempt(x, y, groups, seed)
+            if literal.squared_error(y) < _CLEARLY_LESS * best.squared_error(y):
+                best = literal
+        self.model_ = best.ensemble.networks
+        self.history_ = best.ensemble.history
+        self.centre_ = np.array(best.centre)
+        self.spread_ = np.array(best.spread)
+        self.floor_ = np.array(0 if y.min() >= 0 else np.finfo(float).min)
+        self.margins_ = margins_of(best.unseen_predictions(), y[best.ensemble.rows])
         return self
 
-    def _numbers(self, outputs: np.ndarray) -> np.ndarray:
-        return self.centre_ + self.spread_ * outputs[:, 0].astype(float)
+    def _attempt(self, x: np.ndarray, y: np.ndarray, groups: Any, seed: int) -> _Attempt:
+        centre = y.mean()
+        spread = y.std() or 1
+        targets = ((y[:, None] - centre) / spread).astype(np.float32)
+        objective = Objective(1, mse, _squared_error)
+        return _Attempt(self._train(x, targets, groups, objective, seed), centre, spread)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's number."""
         x = self._read(X)
-        return self._numbers(mean_output(self.model_, x))
+        predicted = self.centre_ + self.spread_ * mean_output(self.model_, x)[:, 0]
+        return np.maximum(predicted, self.floor_)
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """For each row, a low and a high number between which nine labels in ten lie."""
-        return intervals(self.predict(X), self.margins_)
+        return np.maximum(intervals(self.predict(X), self.margins_), self.floor_)
+
+
+class _Attempt(NamedTuple):
+    """Networks that have learnt standardised labels."""
+
+    ensemble: Ensemble
+    centre: float
+    spread: float
+
+    def unseen_predictions(self) -> np.ndarray:
+        return self.centre + self.spread * self.ensemble.unseen_outputs[:, 0].astype(float)
+
+    def squared_error(self, y: np.ndarray) -> float:
+        return _squared_error(self.unseen_predictions(), y[self.ensemble.rows])
 
 
 def _crossentropy(scores: Any, y: Any) -> Any:
