@@ -81,7 +81,7 @@ def test_stray_values_in_features_and_labels_do_no_harm():
     assert classifier.predict([[1e30, 50, 50, 50], [-1e30, 50, 50, 50]]).tolist() == [True, False]
 
     y = 1e9 + x[:, 1]
-    y[:4] = 0
+    y[4:8] = 0
     assert TableRegressor().fit(x[:1000], y[:1000]).score(x[1000:], y[1000:]) > 0.85
 
 
@@ -154,7 +154,7 @@ def test_a_curve_rises_and_stays_small_whatever_the_tails(curve_of, seed):
 def test_no_fold_splits_a_group(seed):
     rng = np.random.default_rng(seed)
     first, second = rng.integers(200, size=(2, 200))
-    second = np.where(second < 60, second, np.arange(60, 260)) % 200
+    second = np.where(second < 40, second // 2, np.arange(200))
     folds = pd.Series(deal(joined(first, second), rng.integers(3, size=200)))
     assert folds.nunique() == 5
     assert folds.groupby(first).nunique().max() == folds.groupby(second).nunique().max() == 1

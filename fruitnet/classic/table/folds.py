@@ -54,7 +54,7 @@ def joined(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
     links = sparse.coo_array((np.ones(count), (groups, count + copies)), (2 * count, 2 * count))
     _, components = sparse.csgraph.connected_components(links, directed=False)
     together = pd.factorize(components[groups])[0]
-    largest_allowed = max(2 * np.bincount(groups).max(), count / FOLDS)
+    largest_allowed = max(2 * int(np.bincount(groups).max()), count / FOLDS)
     is_chained = np.bincount(together).max() > largest_allowed or not together.any()
     return groups if is_chained else together
 
