@@ -153,8 +153,8 @@ def test_a_curve_rises_and_stays_small_whatever_the_tails(curve_of, seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_no_fold_splits_a_group(seed):
     rng = np.random.default_rng(seed)
-    first, second = rng.integers(200, size=(2, 200))
-    second = np.where(second < 40, second // 2, np.arange(200))
+    first = rng.integers(100, size=200)
+    second = np.r_[0:190, rng.choice(190, 10)]
     folds = pd.Series(deal(joined(first, second), rng.integers(3, size=200)))
     assert folds.nunique() == 5
     assert folds.groupby(first).nunique().max() == folds.groupby(second).nunique().max() == 1
