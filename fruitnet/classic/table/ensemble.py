@@ -28,7 +28,9 @@ _ROWS_LOOKED_AT = 5000  # to tell graded columns from those of two values
 _MOST_CHECKED = 2048  # rows of each fold; more would take time, and choose no better
 _MOST_OUTPUTS_CHECKED = 200_000  # likewise, for tables of many classes
 _MEMORY = 0.7  # the share of the weights' running average that is kept at each check
-_PATIENCE = 6  # checks without a gain, or half as many as the best one took
+_PATIENCE = 6  # checks without a gain, or half as many as there were before them
+_SMALL_GAIN = 0.002  # in the loss, which is not worth waiting for
+_SMALL_SHARE = 0.03  # of the loss; where that is nearly 0, a gain must be smaller still
 
 
 class Objective(NamedTuple):
@@ -117,11 +119,14 @@ class _Keeper:
         scores.append(self.score(outputs, self.y))
         run.history.validation_steps.append(run.step)
 
-        best_check = int(np.argmin(scores)) + 1
-        if best_check == len(scores):
+        if scores[-1] == min(scores):
             self.best = self.average
             self.best_outputs = outputs
-        elif len(scores) - best_check >= max(_PATIENCE, best_check // 2):
+        is_near_best = np.array(scores) <= min(scores) + min(
+            _SMALL_GAIN, _SMALL_SHARE * min(scores)
+        )
+        checks_needed = int(is_near_best.argmax()) + 1
+        if len(scores) - checks_needed >= max(_PATIENCE, checks_needed // 2):
             run.stop()
 
     def _update_average(self, networks: Chain, earlier_checks: int) -> None:

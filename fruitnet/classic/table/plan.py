@@ -1,7 +1,7 @@
 """The networks' size and training, for a table of a given size.
 
 The numbers were chosen on the first eleven tables of `benchmarks/table_models.py`, on
-scikit-learn's breast cancer table, and on two made-up ones.
+scikit-learn's breast cancer and digits tables, and on two made-up ones.
 """
 
 from typing import NamedTuple, Self
@@ -27,7 +27,7 @@ _BATCHES_IN_A_PASS = 128  # or more, once a batch has its largest size
 _BATCH_SIZES = (64, 256)
 _CHECKS = 60  # of the rows that are left out, if training takes all its steps
 _WAVES = 8  # for each column of numbers
-_MOST_WAVES = 512  # in all, since they widen the first layer
+_MOST_WAVES = 256  # in all, since they widen the first layer
 
 
 class Plan(NamedTuple):
