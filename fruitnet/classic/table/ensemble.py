@@ -16,7 +16,7 @@ from ...engine.feeding import RowBatches
 from ...engine.randomness import generator
 from ...functions.activations import relu
 from ...layers import Chain
-from ...optimisers import AdamW
+from ...optimisers import AdamW, adjust
 from ...training.run import History, Run
 from ...training.training import train
 from ..base import chunks
@@ -27,6 +27,7 @@ _ROWS_AT_ONCE = 256  # in predicting; one shape for all sizes compiles only once
 _ROWS_LOOKED_AT = 5000  # to tell graded columns from those of two values
 _MOST_CHECKED = 2048  # rows of each fold; more would take time, and choose no better
 _MOST_OUTPUTS_CHECKED = 200_000  # likewise, for tables of many classes
+_LAST_RATE = 0.02  # of the first; the rate falls to it along a line
 _MEMORY = 0.7  # the share of the weights' running average that is kept at each check
 _PATIENCE = 6  # checks without a gain, or half as many as there were before them
 _SMALL_GAIN = 0.002  # in the loss, which is not worth waiting for
@@ -69,7 +70,12 @@ def fit_ensemble(x: np.ndarray, y: np.ndarray, folds: np.ndarray, objective: Obj
     data = RowBatches((x, y), _batches(folds, plan).ravel(), count * plan.batch_size)
     opt = AdamW(plan.rate, BETAS, plan.decay)
     keeper = _Keeper(x, y, folds, objective)
-    history = train(loss, networks, data, opt, callbacks=keeper, every=plan.steps_between_checks)
+
+    def lower_the_rate(run: Run) -> None:
+        adjust(run.opt, plan.rate * max(1 - run.step / plan.steps, _LAST_RATE))
+
+    callbacks = [keeper, lower_the_rate]
+    history = train(loss, networks, data, opt, callbacks=callbacks, every=plan.steps_between_checks)
     return Ensemble(jax.device_put(keeper.best), history, keeper.rows, keeper.best_outputs)
 
 

@@ -1,7 +1,7 @@
 """The networks' size and training, for a table of a given size.
 
 The numbers were chosen on the first eleven tables of `benchmarks/table_models.py`, on
-scikit-learn's breast cancer and digits tables, and on two made-up ones.
+scikit-learn's breast cancer and digits tables, and on three made-up ones.
 """
 
 from typing import NamedTuple, Self
