@@ -74,7 +74,9 @@ def fit_ensemble(x: np.ndarray, y: np.ndarray, folds: np.ndarray, objective: Obj
     def lower_the_rate(run: Run) -> None:
         adjust(run.opt, plan.rate * max(1 - run.step / plan.steps, _LAST_RATE))
 
-    callbacks = [keeper, lower_the_rate]
+    callbacks: list[Callable[[Run], None]] = [keeper, lower_the_rate]
+    if plan.may_stop_early:
+        callbacks.append(_stop_without_gains)
     history = train(loss, networks, data, opt, callbacks=callbacks, every=plan.steps_between_checks)
     return Ensemble(jax.device_put(keeper.best), history, keeper.rows, keeper.best_outputs)
 
@@ -99,7 +101,7 @@ def _batches(folds: np.ndarray, plan: Plan) -> np.ndarray:
 
 
 class _Keeper:
-    """A callback that averages the weights over time, keeps the best average, and stops in time."""
+    """A callback that averages the weights over time, and keeps the average that scores best."""
 
     average: Chain
     best: Chain
@@ -128,12 +130,6 @@ class _Keeper:
         if scores[-1] == min(scores):
             self.best = self.average
             self.best_outputs = outputs
-        is_near_best = np.array(scores) <= min(scores) + min(
-            _SMALL_GAIN, _SMALL_SHARE * min(scores)
-        )
-        checks_needed = int(is_near_best.argmax()) + 1
-        if len(scores) - checks_needed >= max(_PATIENCE, checks_needed // 2):
-            run.stop()
 
     def _update_average(self, networks: Chain, earlier_checks: int) -> None:
         """The average is steadier than the weights. It forgets quickly while they are poor."""
@@ -147,6 +143,14 @@ class _Keeper:
             return kept * old + (1 - kept) * new if new.dtype.kind == "f" else new
 
         self.average = jax.tree.map(mixed, self.average, latest)
+
+
+def _stop_without_gains(run: Run) -> None:
+    scores = np.array(run.history.validation_losses)
+    small_gain = min(_SMALL_GAIN, _SMALL_SHARE * scores.min())
+    checks_needed = int(np.argmax(scores <= scores.min() + small_gain)) + 1
+    if len(scores) - checks_needed >= max(_PATIENCE, checks_needed // 2):
+        run.stop()
 
 
 def _outputs(networks: Chain, x: np.ndarray) -> np.ndarray:

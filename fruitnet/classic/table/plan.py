@@ -22,7 +22,9 @@ _ROWS_FOR_NO_NOISE = 3000
 _DECAY = 0.15
 _LEAST_DECAY = 0.02
 _STEPS = 1500
-_ROWS_FOR_MORE_STEPS = 20_000  # beyond this, the steps grow as the square root of the rows
+# Beyond this many rows, the steps grow as their square root. All are taken, since such a table is
+# not learnt by heart, and its loss falls again as the rate does.
+_LARGE = 20_000
 _BATCHES_IN_A_PASS = 128  # or more, once a batch has its largest size
 _BATCH_SIZES = (64, 256)
 _CHECKS = 60  # of the rows that are left out, if training takes all its steps
@@ -37,12 +39,13 @@ class Plan(NamedTuple):
     batch_size: int
     steps: int  # at most
     steps_between_checks: int
+    may_stop_early: bool
     waves: int
 
     @classmethod
     def of(cls, rows: int, graded_columns: int) -> Self:
         smallness = min(1, _SMALL / rows)
-        steps = int(_STEPS * max(1, rows / _ROWS_FOR_MORE_STEPS) ** 0.5)
+        steps = int(_STEPS * max(1, rows / _LARGE) ** 0.5)
         between_checks = steps // _CHECKS
         return cls(
             rate=_RATE * min(1, rows / _ROWS_FOR_FULL_RATE) ** 0.4,
@@ -51,5 +54,6 @@ class Plan(NamedTuple):
             batch_size=int(np.clip(power_of_two(rows) // _BATCHES_IN_A_PASS, *_BATCH_SIZES)),
             steps=between_checks * _CHECKS,
             steps_between_checks=between_checks,
+            may_stop_early=rows <= _LARGE,
             waves=min(_WAVES, _MOST_WAVES // max(graded_columns, 1)),
         )
