@@ -18,9 +18,9 @@ def affine(x: Array, weight: Array, bias: Array | None = None, bfloat16: bool = 
         y = _rounded_product(rows, weight) + bias[None]
     elif len(rows) == 1 and weight.size <= _TINY_WEIGHT:
         y = (weight * rows).sum(1)[None] + bias[None]
-    elif len(rows) == 1:  # joined to the bias, this product would take four times as long
-        product = jnp.matmul(weight, rows[0], precision="highest")
-        y = (jax.lax.optimization_barrier(product) + bias)[None]
+    elif len(rows) == 1 and jax.default_backend() == "cpu":
+        # A CPU always keeps every digit. Asked to, XLA takes a way that is three times slower.
+        y = (jnp.matmul(weight, rows[0], precision="default") + bias)[None]
     elif n_out > NARROW:
         y = jnp.matmul(rows, weight.T, precision="highest") + bias[None]
     else:  # with samples last, as in layout.py
