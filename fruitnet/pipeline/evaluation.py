@@ -29,7 +29,8 @@ def evaluate(
     with naming(data):
         if isinstance(model, RegressionPredictor):
             x, y = _with_numbers(model, data, label or model.label, encoding)
-            return RegressionScores.of(y, model.outputs(x), model.intervals(x))
+            predicted = model.outputs(x)
+            return RegressionScores.of(y, predicted, model.estimator.intervals_around(predicted))
         x, y = _with_classes(model, data, label or model.label, encoding)
         return Scores.of_probabilities(y, model.outputs(x), model.classes)
 
@@ -48,9 +49,8 @@ def _with_classes(
     _leave_out(table, table.unlabelled(), "with no label")
     if model.rare_classes:
         found = distinct(table.label_column())
-        is_rare = positions(found.texts, [*model.classes, *model.rare_classes]) >= len(
-            model.classes
-        )
+        places = positions(found.texts, [*model.classes, *model.rare_classes])
+        is_rare = places >= len(model.classes)
         _leave_out(table, found.by_row(is_rare, False), "of a class that was too rare to learn")
     y, _ = table.labels(model.classes)
     return model.encoder.features_in(table), y

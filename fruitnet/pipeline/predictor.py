@@ -1,6 +1,5 @@
 """The trained model: preprocessing and an estimator, in one object and one file."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -39,16 +38,13 @@ class TrainedModel(BaseEstimator):
 
     def outputs(self, x: Any) -> np.ndarray:
         """The probabilities or the predicted numbers, for samples that the encoder has read."""
-        return self._in_parts(self.of_encoded, x)
+        rows = x.iloc if isinstance(x, pd.DataFrame) else x
+        parts = chunks(len(x), self.encoder(rows[:1]).size, _CELLS_AT_ONCE)
+        return np.concatenate([self.of_encoded(self.encoder(rows[part])) for part in parts])
 
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
         """The same for the encoder's output."""
         raise NotImplementedError
-
-    def _in_parts(self, f: Callable[[np.ndarray], np.ndarray], x: Any) -> np.ndarray:
-        rows = x.iloc if isinstance(x, pd.DataFrame) else x
-        parts = chunks(len(x), self.encoder(rows[:1]).size, _CELLS_AT_ONCE)
-        return np.concatenate([f(self.encoder(rows[part])) for part in parts])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self.estimator, "n_features_in_")
@@ -170,18 +166,14 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
 
     def predict_interval(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
         """For each row, a low and a high number between which nine labels in ten lie."""
-        with naming(data):
-            return self.intervals(self.encoder.read(data, encoding))
+        return self.estimator.intervals_around(self.predict(data, encoding=encoding))
 
     def to_csv(self, data: Any, *, encoding: str | None = None) -> str:
         """CSV of `prediction`, `low_90` and `high_90`, then any IDs."""
         with naming(data):
             rows = NewRows.read(self.encoder, data, encoding)
-            return rows.to_csv(number_columns(self.outputs(rows.x), self.intervals(rows.x)))
-
-    def intervals(self, x: pd.DataFrame) -> np.ndarray:
-        """`predict_interval` for rows that the encoder has already read."""
-        return self._in_parts(self.estimator.predict_interval, x)
+            predicted = self.outputs(rows.x)
+        return rows.to_csv(number_columns(predicted, self.estimator.intervals_around(predicted)))
 
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
         return self.estimator.predict(x)

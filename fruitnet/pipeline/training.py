@@ -105,7 +105,8 @@ def train(
     outputs = scored.outputs(held_out.x)
     scores: Scores | RegressionScores
     if held_out.is_regression:
-        scores = RegressionScores.of(held_out.y, outputs, scored.intervals(held_out.x))
+        intervals = scored.estimator.intervals_around(outputs)
+        scores = RegressionScores.of(held_out.y, outputs, intervals)
     else:
         scores = Scores.of_probabilities(held_out.y, outputs, held_out.classes)
     return Result(

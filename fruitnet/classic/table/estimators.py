@@ -191,7 +191,11 @@ class TableRegressor(RegressorMixin, TableEstimator):
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """For each row, a low and a high number between which nine labels in ten lie."""
-        return np.maximum(intervals(self.predict(X), self.margins_), self.floor_)
+        return self.intervals_around(self.predict(X))
+
+    def intervals_around(self, predicted: np.ndarray) -> np.ndarray:
+        """`predict_interval`, for numbers that `predict` has already given."""
+        return np.maximum(intervals(predicted, self.margins_), self.floor_)
 
 
 class _Attempt(NamedTuple):

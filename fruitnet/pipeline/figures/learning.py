@@ -51,11 +51,12 @@ def _by_samples(result: Result, ax: Axes) -> None:
     outputs = [model.outputs(held_out.x) for model in [*models, result.scored_model]]
     sizes.append(len(order))
 
-    ax.plot(sizes, [log_loss(held_out.y, found) for found in outputs], marker="o", color=PALETTE[1])
-    for size, found in zip(sizes, outputs, strict=True):
+    losses = [log_loss(held_out.y, found) for found in outputs]
+    ax.plot(sizes, losses, marker="o", color=PALETTE[1])
+    for size, loss, found in zip(sizes, losses, outputs, strict=True):
         accuracy = np.mean(found.argmax(axis=1) == held_out.y)
-        place = size, log_loss(held_out.y, found)
-        ax.annotate(f"{accuracy:.0%} right", place, (0, 7), textcoords="offset points", ha="center")
-    ax.margins(0.12)
+        text = f"{accuracy:.0%}\nright"
+        ax.annotate(text, (size, loss), (0, 7), textcoords="offset points", ha="center")
+    ax.margins(0.15)
     ax.set(xlabel="training samples", ylabel="held-out log loss", xlim=(0, None))
     ax.xaxis.set_major_formatter("{x:,.0f}")
