@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from . import datasets as datasets
     from . import plots as plots
     from . import vision as vision
+    from . import pretrained as pretrained
     from . import classic as classic
     from . import pipeline as pipeline
     from . import recipes as recipes
@@ -53,9 +54,14 @@ def _load_vision(name: str) -> None:
     from . import vision  # noqa: F401
 
 
+def _load_pretrained(name: str) -> None:
+    from .pretrained import transformer  # noqa: F401
+
+
 def _load_pipeline(name: str) -> None:
     from .classic import adapters  # noqa: F401
     from .pipeline import predictor  # noqa: F401
+    from .pipeline.pretrained import encoder  # noqa: F401
 
 
-_registry.PROVIDERS += [_load_estimator, _load_vision, _load_pipeline]
+_registry.PROVIDERS += [_load_estimator, _load_vision, _load_pretrained, _load_pipeline]

@@ -16,6 +16,7 @@ from .outputs import check_out
 
 class Model(StrEnum):
     mlp = "mlp"
+    pretrained = "pretrained"
     cnn = "cnn"
     logreg = "logreg"
     svm = "svm"
@@ -62,6 +63,10 @@ Encoding = Annotated[
     str | None,
     Option(metavar="NAME", help="A text table's encoding, such as cp1252.  [default: utf-8]"),
 ]
+Weights = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="A pretrained network's weights.  [default: download them once]"),
+]
 Json = Annotated[bool, Option("--json", help="Print the scores as JSON.")]
 
 TABLES = (".csv", ".tsv", ".dat", ".txt", ".xlsx")
@@ -80,7 +85,11 @@ def train(
     group: Group = None,
     time: Time = None,
     task: ChosenTask = None,
-    model: Annotated[Model | None, Option(help="[default: mlp; for photos, cnn]")] = None,
+    model: Annotated[Model | None, Option(help="[default: mlp; for photos, pretrained]")] = None,
+    fine_tune: Annotated[
+        bool, Option("--fine-tune", help="Also train the pretrained network's last blocks.")
+    ] = False,
+    weights: Weights = None,
     refit: Annotated[
         bool, Option("--refit", help="After scoring, train again on all the data, and save that.")
     ] = False,
@@ -109,6 +118,8 @@ def train(
         time=time,
         task=task and task.value,
         model=model and model.value,
+        fine_tune=fine_tune,
+        weights=weights,
         refit=refit,
         seed=seed,
         encoding=encoding,
@@ -144,6 +155,7 @@ def compare(
     group: Group = None,
     time: Time = None,
     task: ChosenTask = None,
+    weights: Weights = None,
     seed: Seed = 0,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -159,6 +171,7 @@ def compare(
         group=group,
         time=time,
         task=task and task.value,
+        weights=weights,
         seed=seed,
         encoding=encoding,
     )

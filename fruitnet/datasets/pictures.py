@@ -11,9 +11,10 @@ from .._util.text import printable
 
 Shape = tuple[int, int, int]
 
+_HEIC = (".heic", ".heics", ".heif", ".hif")
 # Pictures that Pillow may not read are listed, so that they raise an error rather than go missing.
 _MAYBE_UNREADABLE = (
-    ".heic", ".heics", ".heif", ".hif", ".avif", ".jxl", ".jxr", ".exr", ".hdr", ".svg",
+    *_HEIC, ".avif", ".jxl", ".jxr", ".exr", ".hdr", ".svg",
     ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mrw", ".nef", ".nrw",
     ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srw", ".x3f",  # cameras' own
     ".dcm", ".dicom", ".nii", ".nii.gz", ".czi", ".nd2", ".svs",  # scanners' and microscopes'
@@ -85,6 +86,8 @@ def _orientation(image: Image.Image) -> int:
 
 @contextmanager
 def _opened(path: str) -> Iterator[Image.Image]:
+    if os.fspath(path).lower().endswith(_HEIC):
+        _learn_heic(path)
     try:
         with Image.open(path) as image:
             yield image
@@ -93,6 +96,18 @@ def _opened(path: str) -> Iterator[Image.Image]:
             printable(f"cannot read the picture {path}: {error}.")
             + " Save it again as PNG or JPEG, or remove it."
         ) from error
+
+
+def _learn_heic(path: str) -> None:
+    """Teach Pillow the format of phones' photos. Its reader turns them upright by itself."""
+    try:
+        import pillow_heif
+    except ImportError:
+        raise ValueError(
+            printable(f"cannot read the picture {path}: HEIC needs one more package.")
+            + " Run: pip install pillow-heif"
+        ) from None
+    pillow_heif.register_heif_opener()
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

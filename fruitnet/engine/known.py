@@ -25,7 +25,7 @@ _MOSTLY_COMPUTING = frozenset({
     "builtins", "numpy",
     "fruitnet._util", "fruitnet.engine", "fruitnet.kernels", "fruitnet.functions",
     "fruitnet.layers", "fruitnet.optimisers", "fruitnet.training", "fruitnet.storage.restoring",
-    "fruitnet.storage.states",
+    "fruitnet.storage.states", "fruitnet.pretrained",
 })  # fmt: skip
 _OTHER_SUBMODULES = frozenset({"numpy.random", "numpy.testing", "numpy.ctypeslib", "numpy.f2py"})
 _OTHER_FUNCTIONS = {

@@ -165,7 +165,8 @@ def run_cell(cell: Any, x: Array, state: Any, is_real: Array | None) -> tuple[Ar
         return None
     rows = cell.gates * cell.Wh.shape[1]
     is_whole = len(cell.Wi) == len(cell.Wh) == rows and _is_bias(cell.bias, rows)
-    if not (is_whole and _is_suited(cell.Wi, cell.Wh)):
+    has_one_bias = getattr(cell, "recurrent_bias", None) is None
+    if not (is_whole and has_one_bias and _is_suited(cell.Wi, cell.Wh)):
         return None
     *samples, time, _ = x.shape
     h, c = state if kind == "LSTM" else (state, jnp.zeros_like(state))

@@ -184,7 +184,8 @@ class LSTMCell(Cell):
 class GRUCell(Cell):
     """One step of a gated recurrent unit (Cho et al., 2014, in the paper's first version).
 
-    The rows of `Wi`, `Wh` and `bias` are in the order reset, update, candidate.
+    The rows of `Wi`, `Wh` and `bias` are in the order reset, update, candidate. With
+    `recurrent_bias=True`, the product with h has a bias of its own, as in PyTorch.
 
     >>> fn.GRUCell(3, 2)
     GRUCell(3 => 2)     # 36 parameters
@@ -192,10 +193,19 @@ class GRUCell(Cell):
 
     gates = 3
     kernel = "GRU"
+    recurrent_bias: Array | None = None
+
+    def __init__(
+        self, n_in: int, n_out: int, /, *, recurrent_bias: bool = False, **options: Any
+    ) -> None:
+        super().__init__(n_in, n_out, **options)
+        if recurrent_bias:
+            self.recurrent_bias = make_bias(True, (len(self.Wh),))
 
     def step(self, x: Array, h: Array) -> tuple[Array, Array]:
         x_reset, x_update, x_candidate = jnp.split(affine(x, self.Wi, self.bias), 3, axis=-1)
-        h_reset, h_update, h_candidate = jnp.split(affine(h, self.Wh), 3, axis=-1)
+        from_state = affine(h, self.Wh, self.recurrent_bias)
+        h_reset, h_update, h_candidate = jnp.split(from_state, 3, axis=-1)
         reset = sigmoid(x_reset + h_reset)
         update = sigmoid(x_update + h_update)
         candidate = tanh(x_candidate + reset * h_candidate)

@@ -1,5 +1,6 @@
 """Cross-validating the models that suit the data."""
 
+import os
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from ..datasets.tables import naming
 from ..engine.randomness import seeded
 from .findings import is_clear_gain, is_imbalanced, on_the_data
 from .models import choose, fit, suited
-from .reading import read
+from .pretrained.plan import Wishes, encoder_for
+from .reading import of_features, read
 from .references import REFERENCES
 from .report import found, how_split
 from .samples import Choices, Samples
@@ -89,13 +91,15 @@ def compare(
     time: str | None = None,
     task: str | None = None,
     models: Iterable[str] | None = None,
+    weights: str | os.PathLike[str] | None = None,
     seed: int = 0,
     encoding: str | None = None,
 ) -> Comparison:
     """Score each model and the baseline on the same folds. Gives a list of `Trial`s, best first.
 
     They are ranked by accuracy, by AUC if the classes are imbalanced, or by RMSE for numbers. Every
-    fold learns its preprocessing and its model afresh. The arguments are those of `train`. For a
+    fold learns its preprocessing and its model afresh, but a pretrained network's features, which
+    owe nothing to the labels, are computed once. The arguments are those of `train`. For a
     table, `models` may also name scikit-learn's "boosting" and "forest", and "linear" for numbers.
 
     >>> trials = fn.pipeline.compare(fn.datasets.fruit(simulated=True), models=["knn"])
@@ -110,7 +114,14 @@ def compare(
                 choose(kind, samples)
         splits = folds(samples, 3 if len(samples) > MANY else 5)
         measure = _measure(samples, splits)
-        trials = [_trial(kind, samples, splits, measure, seed) for kind in [*kinds, "baseline"]]
+        trials = []
+        if "pretrained" in kinds:
+            kinds.remove("pretrained")
+            wishes = Wishes(is_required=models is not None, weights=weights)
+            trials += _pretrained_trial(samples, wishes, splits, measure, seed)
+        elif weights is not None:
+            raise ValueError("--weights is for the model pretrained, on photos. Leave it out.")
+        trials += [_trial(kind, samples, splits, measure, seed) for kind in [*kinds, "baseline"]]
     sign = -1 if measure == "rmse" else 1
     baseline = trials[-1]
     trials.sort(key=lambda trial: -sign * getattr(trial, measure))
@@ -128,6 +139,21 @@ def _measure(samples: Samples, splits: list[Split]) -> str:
         return "rmse"
     has_auc = any(np.ptp(samples.y[held_out]) for _, held_out in splits)
     return "auc" if is_imbalanced(samples) and has_auc else "accuracy"
+
+
+def _pretrained_trial(
+    samples: Samples, wishes: Wishes, splits: list[Split], measure: str, seed: int
+) -> list[Trial]:
+    """One trial, whose time includes that of the features, or none if there is no network."""
+    assert samples.photos is not None
+    encoder = encoder_for(samples.photos, wishes, "Leaving out the model pretrained.")
+    if encoder is None:
+        return []
+    start = perf_counter()
+    described = of_features(samples.photos, samples.y, samples.classes, encoder, fine_tune=False)
+    trial = _trial("pretrained", described, splits, measure, seed)
+    trial.seconds = perf_counter() - start
+    return [trial]
 
 
 def _trial(kind: str, samples: Samples, splits: list[Split], measure: str, seed: int) -> Trial:

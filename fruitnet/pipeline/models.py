@@ -17,18 +17,22 @@ from ..layers import BatchNorm, Chain, Conv, Dense, Dropout, MaxPool, flatten
 from ..tables.cells import key
 from ..vision import Shift
 from .photo_encoder import PhotoEncoder
+from .photos import Photos
 from .predictor import Predictor, RegressionPredictor, TrainedModel, class_scores
-from .reading import of_photos, of_rows
+from .pretrained.classifier import cross_validated_sharpness, fit_classifier
+from .pretrained.encoder import PretrainedEncoder
+from .reading import of_features, of_pixels, of_rows
 from .references import REFERENCES, reference
 from .samples import Samples, Source
 from .table_encoder import TableEncoder
 
-KINDS = ("mlp", "cnn", "logreg", "svm", "knn", "gp")
+KINDS = ("mlp", "pretrained", "cnn", "logreg", "svm", "knn", "gp")
 MOST_NUMBERS = 5 * 10**8  # in the encoded training data: 2 GB
 MOST_FOR_GP = 10_000  # samples times classes
 MOST_COMPARED = {"gp": 3000, "knn": 200_000, "forest": 200_000, "boosting": 2_000_000}  # `_size`
 MOST_BOOSTED_CLASSES = 100  # each has a hundred trees of its own
 
+_FOR_PHOTOS = {"cnn": "a cnn", "pretrained": "a pretrained network"}
 _ESTIMATORS = {
     "LogisticRegression": "logreg",
     "LinearSVM": "svm",
@@ -41,12 +45,16 @@ _YES = ("true", "yes", "y")
 
 def choose(kind: str | None, samples: Samples) -> str:
     """The default kind of model for these samples, or `kind` once it is checked."""
+    if kind is None and samples.source.encoder is not None:
+        return "pretrained"
     if kind is None:
         return "cnn" if samples.are_photos else "mlp"
     if kind not in KINDS:
         raise ValueError(f"model must be one of {', '.join(KINDS)}; got {kind!r}.")
-    if kind == "cnn" and not samples.are_photos:
-        raise ValueError("a cnn needs photos, and this is a table. Choose the model mlp.")
+    if kind in _FOR_PHOTOS and not samples.are_photos:
+        raise ValueError(
+            f"{_FOR_PHOTOS[kind]} needs photos, and this is a table. Choose the model mlp."
+        )
     if samples.is_regression and kind != "mlp":
         raise ValueError(
             f"the label {samples.label!r} is a number to predict, and {kind} predicts classes. "
@@ -67,7 +75,7 @@ def suited(samples: Samples) -> list[str]:
     elif samples.is_regression:
         kinds = ["mlp", *REFERENCES]
     else:
-        kinds = [kind for kind in (*KINDS, *REFERENCES) if kind not in ("cnn", "linear")]
+        kinds = [kind for kind in (*KINDS, *REFERENCES) if kind not in (*_FOR_PHOTOS, "linear")]
         if len(samples.classes) > MOST_BOOSTED_CLASSES:
             kinds.remove("boosting")
     return [kind for kind in kinds if _size(kind, samples) <= MOST_COMPARED.get(kind, math.inf)]
@@ -84,7 +92,9 @@ def fit(
 ) -> tuple[Any, dict[str, str]]:
     """Learn preprocessing and a model from these samples alone. Also says what was ignored."""
     ignored: dict[str, str] = {}
-    if encoder is None and samples.are_photos:
+    if kind == "pretrained":
+        encoder = samples.source.encoder
+    elif encoder is None and samples.are_photos:
         encoder = PhotoEncoder.learn(samples.x, described=kind != "cnn")
     elif encoder is None:
         encoder, ignored = TableEncoder.of(samples, evened if kind == "mlp" else straight)
@@ -97,22 +107,28 @@ def fit(
     x = encoder(samples.x)
     with seeded(seed):
         estimator = _fitted(kind, x, samples, seed)
+        sharpness = _sharpness(kind, estimator, x, samples)
     if samples.is_regression:
         assert isinstance(encoder, TableEncoder)
         meaning = samples.source.meanings.get(samples.label or "")
         return RegressionPredictor(encoder, estimator, samples.label, meaning), ignored
-    model = Predictor(encoder, estimator, samples.classes, samples.label)
+    model = Predictor(encoder, estimator, samples.classes, samples.label, sharpness)
     model.rare_classes = samples.source.rare_classes
-    if kind == "svm":
-        model.sharpness = _sharpness(estimator, x[:_MOST_CALIBRATED], samples.y[:_MOST_CALIBRATED])
     if len(samples.classes) == 2:
         model.positive = _positive_class(samples)
+    if samples.source.activations is not None:
+        from .pretrained.fine_tuning import fine_tuned
+
+        with seeded(seed):
+            model = fine_tuned(model, samples)
     return model, ignored
 
 
 def fit_like(model: TrainedModel, data: Any, labels: Any) -> TrainedModel:
     """A model of the same kind as `model`, on the same columns of other data."""
     encoder = model.encoder
+    if isinstance(encoder, PretrainedEncoder):
+        return _fit_pretrained_like(encoder, data, labels)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # it is to be forgotten
         x = encoder.read(data)
     label = getattr(model, "label", None)
@@ -124,7 +140,7 @@ def fit_like(model: TrainedModel, data: Any, labels: Any) -> TrainedModel:
         found, y = encode_labels(labels, len(x))
         classes = found.tolist()
     if isinstance(encoder, PhotoEncoder):
-        samples = of_photos(x, y, classes)
+        samples = of_pixels(Photos.of(x), y, classes)
         default = "cnn" if encoder.scaling is None else "mlp"
     else:
         source = Source(meanings=dict(encoder.meanings), ids=encoder.ids, numbered=encoder.numbered)
@@ -133,6 +149,16 @@ def fit_like(model: TrainedModel, data: Any, labels: Any) -> TrainedModel:
         samples = of_rows(x, y, classes, label, source)
         default = "mlp"
     return fit(_ESTIMATORS.get(type(model.estimator).__name__, default), samples, seed=0)[0]
+
+
+def _fit_pretrained_like(encoder: PretrainedEncoder, data: Any, labels: Any) -> TrainedModel:
+    """Fine-tuned blocks remember their photos, so they start again from the published weights."""
+    photos = encoder.photos(data)
+    classes, y = encode_labels(labels, len(photos))
+    fine_tune = encoder.is_fine_tuned
+    if fine_tune:
+        encoder = PretrainedEncoder.load(encoder.name, encoder.shape[0])
+    return fit("pretrained", of_features(photos, y, classes.tolist(), encoder, fine_tune), 0)[0]
 
 
 def _positive_class(samples: Samples) -> int:
@@ -149,6 +175,8 @@ def _positive_class(samples: Samples) -> int:
 def _fitted(kind: str, x: np.ndarray, samples: Samples, seed: int) -> Any:
     if kind in REFERENCES:
         return reference(kind, samples, seed).fit(x, samples.y)
+    if kind == "pretrained":
+        return fit_classifier(x, samples.y)
     if kind == "mlp" and not samples.are_photos:
         make = classic.TableRegressor if samples.is_regression else classic.TableClassifier
         return make(prepare=False).fit(x, samples.y, groups=samples.groups)
@@ -197,6 +225,11 @@ def _convolutional(shape: tuple[int, ...], classes: int) -> Chain:
     return Chain(*layers, flatten, hidden, Dropout(0.2), Dense(128, classes))
 
 
-def _sharpness(svm: Any, x: np.ndarray, y: np.ndarray) -> float:
-    """The factor that turns an SVM's scores into probabilities, through softmax."""
-    return sharpness_of(class_scores(svm, x), np.searchsorted(svm.classes_, y))
+def _sharpness(kind: str, estimator: Any, x: np.ndarray, samples: Samples) -> float | None:
+    """The factor that turns scores into probabilities, through softmax, if the kind needs one."""
+    if kind == "pretrained":
+        return cross_validated_sharpness(samples)
+    if kind != "svm":
+        return None
+    scores = class_scores(estimator, x[:_MOST_CALIBRATED])
+    return sharpness_of(scores, np.searchsorted(estimator.classes_, samples.y[:_MOST_CALIBRATED]))

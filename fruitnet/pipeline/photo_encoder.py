@@ -42,6 +42,15 @@ class PhotoEncoder:
             return files
         raise ValueError("it holds no pictures, and this model was trained on pictures.")
 
+    def listed(self, data: Any) -> list[str]:
+        """The files that `data` names, or none if it holds images."""
+        if isinstance(data, str | os.PathLike):
+            return self.files(data)
+        is_list_of_files = (
+            isinstance(data, list) and data and isinstance(data[0], str | os.PathLike)
+        )
+        return data if is_list_of_files else []
+
     def read(self, data: Any, encoding: str | None = None) -> np.ndarray:
         """A file, a folder, a list of files or a stack of images, at the training size.
 
@@ -49,10 +58,8 @@ class PhotoEncoder:
         """
         if isinstance(data, Dataset):
             data = data.x
-        if isinstance(data, str | os.PathLike):
-            data = self.files(data)
-        if isinstance(data, list) and data and isinstance(data[0], str | os.PathLike):
-            return read_pictures(data, self.shape[:2], self.shape[2])
+        if files := self.listed(data):
+            return read_pictures(files, self.shape[:2], self.shape[2])
         x = np.asarray(data)
         x = x[..., None] if (*x.shape[1:], 1) == self.shape else x
         if x.shape[1:] != self.shape or x.dtype != np.uint8 or not len(x):
@@ -64,8 +71,7 @@ class PhotoEncoder:
 
     def read_labelled(self, data: Any, label: str | None, classes: list) -> tuple[Any, np.ndarray]:
         """The pictures in a folder with a subfolder for each class, and their class numbers."""
-        if label is not None or not is_folder(data):
-            raise ValueError("this model is scored on a folder of pictures, a subfolder a class.")
+        check_folder(data, label)
         found = image_folder(data, classes=classes, size=self.shape[:2], channels=self.shape[2])
         return found.x, found.y
 
@@ -74,6 +80,12 @@ class PhotoEncoder:
             return x
         mean, deviation = self.scaling
         return ((_describe(x) - mean) / np.maximum(deviation, 0.01)).astype(np.float32)
+
+
+def check_folder(data: Any, label: str | None) -> None:
+    """Refuse anything but a folder to score a model of photos on."""
+    if label is not None or not is_folder(data):
+        raise ValueError("this model is scored on a folder of pictures, a subfolder a class.")
 
 
 def _describe(x: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ class Predictor(ClassifierMixin, TrainedModel):
 
     classes: list[Any]  # the estimator is fitted on their numbers
     label: str | None
-    sharpness: float | None = None  # turns an SVM's scores into probabilities
+    sharpness: float | None = None  # turns a linear model's scores into probabilities
     positive: int = 1  # of two classes, the number of the one that a threshold is for
     rare_classes: list[str] = field(default_factory=list)  # those left out of training
 
@@ -182,7 +182,7 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
         return f"RegressionPredictor({type(self.estimator).__name__}, label: {self.label!r})"
 
 
-def class_scores(svm: Any, x: np.ndarray) -> np.ndarray:
+def class_scores(linear: Any, x: np.ndarray) -> np.ndarray:
     """A linear model's score for each class, also when there are two."""
-    scores = svm.decision_function(x)
+    scores = linear.decision_function(x)
     return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])

@@ -1,6 +1,5 @@
 """Reading and checking training data. Nothing is learnt from it yet."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,36 +12,79 @@ from ..classic.table.features import useless_columns
 from ..classic.table.folds import copies_in, joined, spelt_alike
 from ..datasets import Dataset
 from ..datasets.folders import list_classes
-from ..datasets.images import read_pictures, usual_shape
-from ..datasets.pictures import shape
 from ..datasets.tables import Table, meanings_of
 from ..vision.batches import with_channels
 from .columns import choose_features, times_in
 from .labels import read_labels
+from .photos import Photos, digests
+from .pretrained.activations import Activations
+from .pretrained.encoder import PretrainedEncoder, in_batches
+from .pretrained.plan import Wishes, encoder_for
 from .samples import Choices, Samples, Source, is_folder
 
-MANY_PHOTOS = 5000  # up to here they are learnt at 64 pixels a side, and beyond at 32
+MANY_PHOTOS = 5000  # up to here their pixels are learnt at 64 a side, and beyond at 32
 
 
-def read(data: Any, choices: Choices) -> Samples:
-    """The samples in a table, a folder with a subfolder for each class, or a `Dataset`."""
-    if not (is_folder(data) or isinstance(data, Dataset)):
+def read(data: Any, choices: Choices, wishes: Wishes | None = None) -> Samples:
+    """The samples in a table, a folder with a subfolder for each class, or a `Dataset`.
+
+    With `wishes`, photos become a pretrained network's features where they can.
+    """
+    is_dataset = isinstance(data, Dataset)
+    are_photos = data.x.ndim > 2 if is_dataset else is_folder(data)
+    if wishes is not None and wishes.are_binding and not are_photos:
+        raise ValueError(
+            "a pretrained network needs photos, and this is a table. Choose the model mlp, "
+            "without --fine-tune or --weights."
+        )
+    if not (are_photos or is_dataset):
         return _from_table(data, choices)
     for name in "label", "features", "ignore", "group", "time":
         if getattr(choices, name) is not None:
             raise ValueError(f"{name} chooses among a table's columns. Leave it out here.")
     if choices.task not in (None, "classification"):
         raise ValueError("only a table's label can be a number to predict. Leave out the task.")
-    if isinstance(data, Dataset):
+    if not are_photos:
         return _from_dataset(data)
-    return _from_folder(Path(data).expanduser())
+    photos, y, classes = _labelled_photos(data)
+    if wishes is not None and (encoder := encoder_for(photos, wishes, "Training a cnn instead.")):
+        return of_features(photos, y, classes, encoder, wishes.fine_tune)
+    return of_pixels(photos, y, classes)
 
 
-def of_photos(x: np.ndarray, y: np.ndarray, classes: list[Any]) -> Samples:
-    """Samples in which photos with the same pixels form a group."""
-    digests = [hashlib.blake2b(photo.tobytes(), digest_size=16).hexdigest() for photo in x]
-    copies = pd.factorize(np.array(digests))[0]
-    return Samples(x, y, classes, None, copies, source=Source(copies=_count(copies)))
+def of_pixels(photos: Photos, y: np.ndarray, classes: list[Any]) -> Samples:
+    """Samples that are small copies of the photos."""
+    *sides, channels = photos.usual_shape()
+    side = int(np.clip(max(sides), 16, 64 if len(photos) <= MANY_PHOTOS else 32))
+    x = photos.pixels(side, channels)
+    return _of_photos(photos, x, y, classes, digests(x))
+
+
+def of_features(
+    photos: Photos, y: np.ndarray, classes: list[Any], encoder: PretrainedEncoder, fine_tune: bool
+) -> Samples:
+    """Samples that are a pretrained network's features. Each photo is read once."""
+    activations = Activations() if fine_tune else None
+    features, marks = [], []
+    for pixels in encoder.parts(photos):
+        marks += digests(pixels)
+        if activations is None:
+            features.append(in_batches(encoder.network, pixels, encoder.batch))
+        else:
+            features.append(activations.add(encoder, pixels))
+    samples = _of_photos(photos, np.concatenate(features), y, classes, marks)
+    samples.source.encoder = encoder
+    samples.source.activations = activations
+    return samples
+
+
+def _of_photos(
+    photos: Photos, x: np.ndarray, y: np.ndarray, classes: list[Any], marks: list[str]
+) -> Samples:
+    """Samples in which photos with the same pixels, and so the same mark, form a group."""
+    copies = pd.factorize(np.array(marks))[0]
+    source = Source(copies=_count(copies))
+    return Samples(x, y, classes, None, copies, source=source, photos=photos)
 
 
 def of_rows(
@@ -90,8 +132,6 @@ def _group(samples: Samples, given: np.ndarray) -> None:
 
 def _from_dataset(data: Dataset) -> Samples:
     _check_classes(data.y, data.classes, range(len(data)), "sample")
-    if data.x.ndim > 2:
-        return of_photos(with_channels(data.x), data.y, data.classes)
     frame = pd.DataFrame(data.x, columns=data.columns).assign(**{"(class)": data.y})
     table = Table(frame, "(class)")
     columns, meanings = table.features()
@@ -99,12 +139,14 @@ def _from_dataset(data: Dataset) -> Samples:
     return of_rows(table.frame(columns), data.y, data.classes, None, Source(meanings=meanings))
 
 
-def _from_folder(folder: Path) -> Samples:
-    files, labels, classes = list_classes(folder, None)
+def _labelled_photos(data: Any) -> tuple[Photos, np.ndarray, list[str]]:
+    """The photos of a `Dataset` or a folder, their class numbers, and the classes."""
+    if isinstance(data, Dataset):
+        _check_classes(data.y, data.classes, range(len(data)), "sample")
+        return Photos.of(with_channels(data.x)), data.y, data.classes
+    files, labels, classes = list_classes(Path(data).expanduser(), None)
     _check_classes(np.array(labels), classes, files, "picture")
-    *sides, channels = usual_shape(map(shape, files))
-    side = int(np.clip(max(sides), 16, 64 if len(files) <= MANY_PHOTOS else 32))
-    return of_photos(read_pictures(files, side, channels), np.array(labels), classes)
+    return Photos.of(files), np.array(labels), classes
 
 
 def _check_classes(y: np.ndarray, classes: list[Any], places: Sequence[Any], unit: str) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from .._util.text import printable
 from ..tables.cells import listed
 from ..tables.meaning import Meaning
+from .pretrained.encoder import PretrainedEncoder
 from .samples import Samples
 from .table_encoder import TableEncoder
 
@@ -39,6 +40,10 @@ def report(result: Result) -> str:
         lines += [
             f"{title}: {listed(each, _MOST_COLUMNS)}" for title, each in lists.items() if each
         ]
+    elif isinstance(encoder, PretrainedEncoder):
+        tuned = ", with its last blocks fine-tuned" if encoder.is_fine_tuned else ""
+        side = encoder.shape[0]
+        lines.append(f"Network: {encoder.name} at {side} x {side} pixels{tuned}")
     else:
         height, width, channels = encoder.shape
         lines.append(f"Size: {height} x {width}, {'grey' if channels == 1 else 'colour'}")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..tables.meaning import Meaning
+from .photos import Photos
 
 CLASSIFICATION = "classification"
 REGRESSION = "regression"
@@ -40,11 +41,13 @@ class Source:
     findings: list[str] = field(default_factory=list)  # sentences for the report
     group: str | None = None  # the columns that decide how the rows are split
     time: str | None = None
+    encoder: Any = None  # the `PretrainedEncoder` that made the features of photos, if one did
+    activations: Any = None  # the photos' `Activations`, if that network is to be fine-tuned
 
 
 @dataclass
 class Samples:
-    """A data frame or a stack of uint8 images, and each one's class number or numeric label."""
+    """A data frame, or photos' pixels or features; and each one's class number or numeric label."""
 
     x: Any
     y: np.ndarray
@@ -53,11 +56,14 @@ class Samples:
     groups: np.ndarray  # samples of one number are copies, or belong together, and are never split
     times: np.ndarray | None = None
     source: Source = field(default_factory=Source)
+    photos: Photos | None = None  # where they came from
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         times = None if self.times is None else self.times[rows]
+        photos = None if self.photos is None else self.photos[rows]
         x = self.x.take(rows, axis=0)
-        return replace(self, x=x, y=self.y[rows], groups=self.groups[rows], times=times)
+        groups = self.groups[rows]
+        return replace(self, x=x, y=self.y[rows], groups=groups, times=times, photos=photos)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -68,7 +74,7 @@ class Samples:
 
     @property
     def are_photos(self) -> bool:
-        return isinstance(self.x, np.ndarray)
+        return self.photos is not None
 
     @property
     def is_regression(self) -> bool:

@@ -1,5 +1,6 @@
 """Training on most of the data, and scoring on the rest."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ from ..engine.randomness import seeded
 from .findings import on_the_data, on_the_model
 from .models import choose, fit
 from .predictor import Predictor, RegressionPredictor
+from .pretrained.encoder import PretrainedEncoder
+from .pretrained.plan import Place, Wishes
 from .reading import read
 from .report import report
 from .samples import Choices, Samples
@@ -68,6 +71,8 @@ def train(
     time: str | None = None,
     task: str | None = None,
     model: str | None = None,
+    fine_tune: bool = False,
+    weights: str | os.PathLike[str] | None = None,
     refit: bool = False,
     seed: int = 0,
     encoding: str | None = None,
@@ -81,7 +86,10 @@ def train(
     group: a column, such as a patient's number, whose rows are held out together.
     time: a column of dates or numbers. The latest rows are held out.
     task: "classification" or "regression". By default, a label with many numbers is regression.
-    model: "mlp" (the default for tables), "cnn" (for photos), "logreg", "svm", "knn" or "gp".
+    model: "mlp" (the default for tables), "pretrained" (for photos), "cnn", "logreg", "svm",
+        "knn" or "gp".
+    fine_tune: whether to train a pretrained network's last blocks too.
+    weights: a folder with a pretrained network's safetensors file, in place of a download.
     refit: whether to train again on all the data, once the model is scored.
     encoding: that of a text file, such as "cp1252" or "utf-16"; by default UTF-8.
 
@@ -90,7 +98,8 @@ def train(
     (True, ['banana'])
     """
     with naming(data), seeded(seed):
-        samples = read(data, Choices(label, features, ignore, group, time, task, encoding))
+        choices = Choices(label, features, ignore, group, time, task, encoding)
+        samples = read(data, choices, _wishes(model, weights, fine_tune))
         kind = choose(model, samples)
         training, held_out = (samples[rows] for rows in hold_out(samples))
         findings = on_the_data(samples)
@@ -102,6 +111,14 @@ def train(
             final, ignored = fit(kind, everything, seed)
             if not everything.is_regression:
                 final.positive = scored.positive  # the class that the plot's thresholds are for
+    if fine_tune:
+        training, held_out = (_after_fine_tuning(scored, part) for part in (training, held_out))
+        training.source.activations = None  # which removes their file
+        if not final.encoder.is_fine_tuned:
+            findings.append(
+                "Fine-tuning did not help on the training photos that were kept aside to judge "
+                "it, so the network was left as it was. It usually takes more photos."
+            )
     outputs = scored.outputs(held_out.x)
     scores: Scores | RegressionScores
     if held_out.is_regression:
@@ -121,3 +138,20 @@ def train(
         outputs=outputs,
         seed=seed,
     )
+
+
+def _wishes(model: str | None, weights: Place, fine_tune: bool) -> Wishes | None:
+    if model in (None, "pretrained"):
+        return Wishes(model is not None, weights, fine_tune)
+    if fine_tune or weights is not None:
+        raise ValueError(
+            f"--fine-tune and --weights are for the model pretrained, not {model}. Leave them out."
+        )
+    return None
+
+
+def _after_fine_tuning(model: Predictor, samples: Samples) -> Samples:
+    from .pretrained.fine_tuning import seen_by
+
+    assert isinstance(model.encoder, PretrainedEncoder)
+    return seen_by(model.encoder, samples) if model.encoder.is_fine_tuned else samples

@@ -1,6 +1,6 @@
 """Where a classifier goes wrong: the confusion matrix, and the worst mistakes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,7 @@ def mistakes(
     y_predicted: Any,
     *,
     classes: Iterable[object] | None = None,
+    names: Sequence[object] | None = None,
     count: int = 30,
     columns: int = PER_ROW,
     ax: Axes | None = None,
@@ -71,15 +72,18 @@ def mistakes(
 
     Given a score for each class, the worst come first: those whose predicted class leads the true
     one by most. Given labels, they keep their order. `classes` is as in `confusion_matrix`.
+    `names` has a further line of caption for each picture, such as its file.
 
     >>> ax = mistakes(np.ones((3, 8, 8)), [0, 0, 1], [[0.4, 0.6], [0.9, 0.1], [0.8, 0.2]])
     >>> [text.get_text().splitlines() for text in ax.texts]
     [['1', 'taken for 0'], ['0', 'taken for 1']]
     """
-    names, true, predicted = _numbered(y_true, y_predicted, classes)
+    labels, true, predicted = _numbered(y_true, y_predicted, classes)
     pictures = as_pictures(pictures)
     if len(pictures) != len(true):
         raise ValueError(f"there are {len(pictures)} pictures but {len(true)} labels")
+    if names is not None and len(names) != len(pictures):
+        raise ValueError(f"there are {len(pictures)} pictures but {len(names)} names")
     if count < 1:
         raise ValueError(f"count must be at least 1, not {count}")
     wrong = np.flatnonzero(true != predicted)
@@ -93,7 +97,9 @@ def mistakes(
         lead = scores[wrong, predicted[wrong]] - scores[wrong, true[wrong]]
         wrong = wrong[np.argsort(-lead, kind="stable")]
     wrong = wrong[:count]
-    captions = [f"{names[true[n]]}\ntaken for {names[predicted[n]]}" for n in wrong]
+    captions = [f"{labels[true[n]]}\ntaken for {labels[predicted[n]]}" for n in wrong]
+    if names is not None:
+        captions = [f"{caption}\n{names[n]}" for caption, n in zip(captions, wrong, strict=True)]
     return images(pictures[wrong], captions, columns=columns, ax=ax)
 
 

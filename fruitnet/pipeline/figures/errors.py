@@ -1,5 +1,6 @@
 """Where a model went wrong on the held-out samples."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ... import plots
+from ..._util.text import printable
 from ...plots.style import LITERAL, PALETTE
 from ..predictor import Predictor
 from ..scores import amount, rmse
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from ..training import Result
 
 _MOST_POINTS = 2000
+_MOST_MISTAKES = 18
+_SIDE_SHOWN = 160  # pixels, about what a photo gets in the plot
 _THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 _LABEL_ROOM = 0.05  # between two thresholds' points, for both to be marked
 
@@ -31,13 +35,23 @@ def confusion(result: Result) -> Figure:
 
 
 def mistakes(result: Result) -> Figure | None:
+    """The photos whose predicted class leads the true one by most, each with its file's name."""
     held_out = result.held_out
-    if not held_out.are_photos:
+    if held_out.photos is None:
         return None
-    figure, ax = new_figure((9, 6), measured=True)
-    names = short_names(held_out.classes)
+    of_the_label = result.outputs[np.arange(len(held_out)), held_out.y]
+    worst = np.argsort(of_the_label - result.outputs.max(axis=1), kind="stable")[:_MOST_MISTAKES]
+    photos = held_out.photos[worst]
+    files = photos.files and short_names("/".join(Path(file).parts[-2:]) for file in photos.files)
+    figure, ax = new_figure((10, 7.5), measured=True)
     plots.mistakes(
-        held_out.x, held_out.y, result.outputs, classes=names, count=18, columns=6, ax=ax
+        photos.pixels(_SIDE_SHOWN),
+        held_out.y[worst],
+        result.outputs[worst],
+        classes=short_names(held_out.classes),
+        names=files and [printable(file) for file in files],
+        columns=6,
+        ax=ax,
     )
     ax.set_title("The worst held-out mistakes")
     return figure

@@ -23,7 +23,10 @@ _FEWEST_LEARNT = 10
 def learning(result: Result) -> Figure:
     figure, ax = new_figure()
     history = getattr(result.scored_model.estimator, "history_", None)
-    if history is None or result.kind == "svm":  # whose hinge loss is on another scale
+    is_fine_tuned = getattr(result.scored_model.encoder, "is_fine_tuned", False)
+    # An SVM's hinge loss is on another scale, and so is a loss from before calibration.
+    is_rescaled = result.kind in ("svm", "pretrained") and not is_fine_tuned
+    if history is None or is_rescaled:
         _by_samples(result, ax)
     else:
         plots.history(history, ax=ax)

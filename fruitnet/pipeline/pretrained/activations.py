@@ -1,0 +1,49 @@
+"""What reaches a network's last blocks for each photo, kept on disk while they are trained."""
+
+import tempfile
+import weakref
+
+import numpy as np
+
+from ...layers import Chain
+from .encoder import PretrainedEncoder, in_batches
+
+# Where the trained part starts: at DINOv2's last three blocks, or at ResNet's last stage.
+_FIRST_TRAINED = {"dinov2": -5, "resnet18": -3}
+
+
+def split(encoder: PretrainedEncoder) -> tuple[Chain, Chain]:
+    """The layers that stay as they are, and those that fine-tuning trains."""
+    first = _FIRST_TRAINED[encoder.name]
+    return encoder.network[:first], encoder.network[first:]
+
+
+class Activations:
+    """An array for each photo, in a temporary file. They are a hundred times the features' size."""
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115, as it is closed with this object
+        weakref.finalize(self, self.file.close)
+        self.shape: tuple[int, ...] = ()
+
+    def add(self, encoder: PretrainedEncoder, pixels: np.ndarray) -> np.ndarray:
+        """Keep the next photos' activations, and return their features."""
+        early, late = split(encoder)
+        arrays = in_batches(early, pixels, encoder.batch)
+        self.shape = arrays.shape[1:]
+        self.file.write(arrays.tobytes())
+        return in_batches(late, arrays, encoder.batch)
+
+    def read(self, rows: np.ndarray) -> np.ndarray:
+        arrays = np.empty((len(rows), *self.shape), np.float32)
+        for row, array in zip(rows, arrays, strict=True):
+            self.file.seek(int(row) * array.nbytes)
+            self.file.readinto(array)
+        return arrays
+
+    def features(self, encoder: PretrainedEncoder, rows: np.ndarray) -> np.ndarray:
+        """These photos' features, under an encoder whose last blocks may have changed."""
+        _, late = split(encoder)
+        size = encoder.batch
+        batches = (self.read(rows[start : start + size]) for start in range(0, len(rows), size))
+        return np.concatenate([in_batches(late, batch, size) for batch in batches])

@@ -1,0 +1,82 @@
+"""Finding a network's weights: in a folder that the user names, or on the Hugging Face Hub."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from .._util.text import printable
+from .pytorch.modules import opened
+
+_FILE = "model.safetensors"
+
+
+class WeightsUnavailable(OSError):
+    """A pretrained network's weights are not on this computer, and cannot be downloaded."""
+
+
+class Published(NamedTuple):
+    """A network's weights on the Hub."""
+
+    repository: str
+    revision: str  # a commit, so that results never change
+    first_array: str  # which tells its file from the other network's
+
+    @property
+    def address(self) -> str:
+        return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE}"
+
+
+RESNET18 = Published(
+    "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", "conv1.weight"
+)
+DINOV2 = Published(
+    "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "embeddings.cls_token"
+)
+
+
+def weights_file(network: Published, place: str | os.PathLike[str] | None) -> Path:
+    """The safetensors file at `place`; or without one, the downloaded file."""
+    if place is None:
+        return _downloaded(network)
+    files = files_of(network, place)
+    if not files:
+        raise FileNotFoundError(
+            f"{place} has no safetensors file of {network.repository}. "
+            f"Download it from {network.address}"
+        )
+    if len(files) > 1:
+        raise ValueError(f"Both {files[0]} and {files[1]} could be the weights. Name one of them.")
+    return files[0]
+
+
+def files_of(network: Published, place: str | os.PathLike[str]) -> list[Path]:
+    """The network's safetensors files: `place` itself, or those in it and in its subfolders."""
+    path = Path(place).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"{path} is not a file or a folder of weights. Check its name.")
+    files = [path]
+    if path.is_dir():
+        files = sorted([*path.glob("[!.]*.safetensors"), *path.glob("*/[!.]*.safetensors")])
+    return [file for file in files if _has_array(file, network.first_array)]
+
+
+def _has_array(path: Path, name: str) -> bool:
+    with opened(path) as file:
+        return name in file.keys()  # noqa: SIM118, since it is no dict
+
+
+def _downloaded(network: Published) -> Path:
+    """A file that is already in the Hub's cache is used without any connection."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = hf_hub_download(network.repository, _FILE, revision=network.revision, token=False)
+    except Exception as error:  # the network, the server and the disk each fail in their own way
+        raise WeightsUnavailable(
+            printable(
+                f"The weights of {network.repository} could not be downloaded "
+                f"({type(error).__name__}). Connect to the internet, or fetch {network.address} "
+                "elsewhere and name its folder as the weights."
+            )
+        ) from error
+    return Path(path)

@@ -1,0 +1,1 @@
+"""Filling a model with PyTorch's weights. `filling.py` has the steps, and the others one each."""

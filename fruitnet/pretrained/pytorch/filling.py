@@ -1,0 +1,80 @@
+"""`from_pytorch`: read the modules, pair them with the layers, convert them and put them in."""
+
+from collections.abc import Mapping, Sequence
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ...layers import Layer
+from ...layers.graph import Place, Route
+from .flattening import channels_flattened, pixel_by_pixel
+from .modules import Weights, gather, read_arrays
+from .pairing import pair_as_listed, pair_by_shape
+from .slots import Slot, slots_of
+
+
+def from_pytorch[M: Layer](
+    model: M,
+    weights: Weights,
+    *,
+    order: Sequence[str] | None = None,
+    flattened: Mapping[str, int] | None = None,
+) -> M:
+    """Fill `model` with the weights of a PyTorch module of the same shape, and return it.
+
+    `weights` is a safetensors file, or a dict of arrays such as `module.state_dict()`. Each layer
+    takes the module of its own name, or else the next one that has its shapes. If anything does
+    not fit or is unclear, that is an error, and the model stays as it was.
+
+    order: the modules' names, in the order of the model's layers. Any others are left out.
+    flattened: for each module that reads a flattened image, that image's channels. It is needed
+        only where a `Chain` does not show them.
+
+    >>> weights = {"0.weight": np.array([[1.0, 2.0]]), "0.bias": np.array([10.0])}
+    >>> fn.pretrained.from_pytorch(fn.Chain(fn.Dense(2, 1)), weights)([1, 1]).tolist()
+    [13.0]
+    """
+    if not isinstance(model, Layer):
+        raise TypeError(
+            f"The model comes first, as a fruitnet layer; got a {type(model).__name__}."
+        )
+    arrays = read_arrays(weights)
+    modules = gather(arrays)
+    if order is None:
+        is_sorted = list(arrays) == sorted(arrays)
+        pairs = pair_by_shape(slots_of(model), modules, keeps_order=not is_sorted)
+    else:
+        pairs = pair_as_listed(slots_of(model), modules, order)
+    channels = channels_flattened(model, pairs, flattened or {})
+
+    changes = []
+    for slot, module in pairs:
+        own = {role: named.array for role, named in module.arrays.items()}
+        if id(slot.layer) in channels:
+            own = pixel_by_pixel(slot.layer, own, channels[id(slot.layer)])
+        changes += [(slot, route, array) for route, array in slot.convert(own).items()]
+    _put_in(changes)
+    return model
+
+
+def _put_in(changes: list[tuple[Slot, Route, np.ndarray]]) -> None:
+    """Each new array takes the type of the one that it replaces. Tied weights stay tied."""
+    replacements: dict[int, Array] = {}
+    replaced: list[tuple[Place, Array]] = []
+    added: list[tuple[Layer, str, Array]] = []
+    for slot, route, values in changes:
+        if route[0] not in vars(slot.layer):  # a GRU's second bias, which Flux's GRU lacks
+            added.append((slot.layer, route[0], jnp.asarray(values, vars(slot.layer)["Wh"].dtype)))
+            continue
+        place = Place(slot.layer, route)
+        old = place.read()
+        new = jnp.asarray(np.array(values, old.dtype))
+        tied = replacements.setdefault(id(old), new)
+        if tied is not new and not np.array_equal(tied, new):
+            raise ValueError(f"{slot} shares an array with another layer, but PyTorch's differ.")
+        replaced.append((place, tied))
+    for place, array in replaced:
+        place.write(array)
+    for layer, name, array in added:
+        setattr(layer, name, array)

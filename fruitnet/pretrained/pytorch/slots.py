@@ -1,0 +1,133 @@
+"""fruitnet's side: what each layer needs from PyTorch, and how to turn that into its own arrays."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._util.arrays import is_array, is_float
+from ...layers import Conv, ConvTranspose, GRUCell, GRUv3Cell, Layer, WeightNorm
+from ...layers.cells import Cell
+from ...layers.containers import Named
+from ...layers.graph import Route, children
+
+type Arrays = dict[str, np.ndarray]
+
+_ROLES = {
+    "weight": "weight",
+    "scale": "weight",
+    "bias": "bias",
+    "mean": "running_mean",
+    "variance": "running_var",
+}
+
+
+@dataclass
+class Slot:
+    """A layer, or a lone array of one, that one of PyTorch's modules fills."""
+
+    layer: Layer
+    name: str  # the path of attributes and positions that leads to it
+    shapes: dict[str, tuple[int, ...]]  # of the module's arrays, by their role
+    convert: Callable[[Arrays], dict[Route, np.ndarray]]  # to the layer's, by their place in it
+
+    def __str__(self) -> str:
+        where = f" at {self.name}" if self.name else ""
+        return f"{self.layer.summary()}{where}"
+
+
+def walk(node: Any, route: Route = (), seen: set[int] | None = None) -> Iterator[tuple[Route, Any]]:
+    """Everything in a model, in the order of its making. A layer that is shared comes once."""
+    seen = set() if seen is None else seen
+    if id(node) in seen:
+        return
+    if isinstance(node, Layer):
+        seen.add(id(node))
+    yield route, node
+    for key, child in children(node) or ():
+        is_list_of_layers = key == "layers" and isinstance(child, tuple | Named)
+        yield from walk(child, route if is_list_of_layers else (*route, key), seen)
+
+
+def slots_of(model: Layer) -> list[Slot]:
+    slots = []
+    for route, node in walk(model):
+        if isinstance(node, Layer):
+            slots += _slots(node, route)
+    return slots
+
+
+def _slots(layer: Any, route: Route) -> list[Slot]:
+    name = _dotted(route)
+    if isinstance(layer, GRUv3Cell | WeightNorm):
+        raise TypeError(
+            f"PyTorch has no layer that computes what {type(layer).__name__} does. Use GRU in "
+            "place of GRUv3, and remove weight norms on both sides first."
+        )
+    if isinstance(layer, Cell):
+        return [_cell(layer, name)]
+    if isinstance(layer, Conv | ConvTranspose):
+        return [_convolution(layer, name)]
+    own = dict(_own_arrays(layer))
+    roles = {_ROLES[path[0]]: path for path in own if len(path) == 1 and path[0] in _ROLES}
+    slots = [_as_they_are(layer, name, roles, own)] if roles else []
+    for path in own:
+        if path not in roles.values():
+            slots.append(_as_they_are(layer, _dotted(route + path), {"weight": path}, own))
+    return slots
+
+
+def _dotted(route: Route) -> str:
+    return ".".join(map(str, route))
+
+
+def _own_arrays(node: Any, path: Route = ()) -> Iterator[tuple[Route, Any]]:
+    """A layer's arrays of floats, but not those of the layers in it."""
+    for key, child in children(node) or ():
+        if is_array(child) and is_float(child.dtype):
+            yield (*path, key), child
+        elif not isinstance(child, Layer):
+            yield from _own_arrays(child, (*path, key))
+
+
+def _as_they_are(layer: Layer, name: str, roles: dict[str, Route], own: dict[Route, Any]) -> Slot:
+    """Dense, normalising and embedding layers keep their arrays as PyTorch does."""
+
+    def convert(arrays: Arrays) -> dict[Route, np.ndarray]:
+        return {path: arrays[role] for role, path in roles.items()}
+
+    return Slot(layer, name, {role: own[path].shape for role, path in roles.items()}, convert)
+
+
+def _convolution(layer: Conv | ConvTranspose, name: str) -> Slot:
+    """PyTorch has the two axes of channels first and the other way round, and never flips."""
+    *window, second, first = layer.weight.shape
+    shapes = {"weight": (first, second, *window)}
+    if layer.bias is not None:
+        shapes["bias"] = layer.bias.shape
+
+    def convert(arrays: Arrays) -> dict[Route, np.ndarray]:
+        weight = np.moveaxis(arrays["weight"], (0, 1), (-1, -2))
+        if isinstance(layer, ConvTranspose) or layer.flips:
+            weight = np.flip(weight, tuple(range(len(window))))
+        return {(role,): array for role, array in (arrays | {"weight": weight}).items()}
+
+    return Slot(layer, name, shapes, convert)
+
+
+def _cell(cell: Cell, name: str) -> Slot:
+    """The gates are in the same order. PyTorch has two biases, of which only the sum matters."""
+    shapes = {"weight_ih": cell.Wi.shape, "weight_hh": cell.Wh.shape}
+    if cell.bias is not None:
+        shapes |= {"bias_ih": cell.bias.shape, "bias_hh": cell.bias.shape}
+
+    def convert(arrays: Arrays) -> dict[Route, np.ndarray]:
+        own: dict[Route, np.ndarray] = {("Wi",): arrays["weight_ih"], ("Wh",): arrays["weight_hh"]}
+        if cell.bias is None:
+            return own
+        if isinstance(cell, GRUCell):  # its reset gate scales the second bias, so they stay apart
+            return own | {("bias",): arrays["bias_ih"], ("recurrent_bias",): arrays["bias_hh"]}
+        return own | {("bias",): arrays["bias_ih"].astype(float) + arrays["bias_hh"]}
+
+    return Slot(cell, name, shapes, convert)
