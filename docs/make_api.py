@@ -11,6 +11,7 @@ from fruitnet._util.signatures import signature_of
 
 PAGE = Path(__file__).with_name("api.md")
 TITLES = {"fruitnet.engine.randomness": "Randomness", "fruitnet.engine.known": "Compilation"}
+PARTS = ("datasets", "plots", "vision", "pretrained", "classic", "pipeline", "recipes", "course")
 INTRODUCTION = """# API reference
 
 Written from the docstrings by `python docs/make_api.py`. The examples assume `import fruitnet as
@@ -67,7 +68,7 @@ def page():
         title = TITLES.get(part) or part.rpartition(".")[2].capitalize()
         parts += [f"## {title}", markdown(sys.modules[part].__doc__) * (part not in TITLES)]
         parts += [entry(name, getattr(fn, name)) for name in group]
-    for part in "datasets", "plots", "vision", "classic", "pipeline", "recipes", "course":
+    for part in PARTS:
         module = getattr(fn, part)
         parts += [f"## `fn.{part}`", markdown(module.__doc__)]
         parts += [entry(f"{part}.{name}", getattr(module, name)) for name in module.__all__]

@@ -31,6 +31,16 @@ def loss(model, x, y):
     return fn.crossentropy(model(x), y)
 
 
+def published(name):
+    """The file of a pretrained network's weights. The test is skipped if it cannot be had."""
+    from fruitnet.pretrained import downloads
+
+    try:
+        return downloads.weights_file(getattr(downloads, name.upper()), None)
+    except downloads.WeightsUnavailable as error:
+        pytest.skip(str(error))
+
+
 def gan_step():
     """A step that trains two models with noise, and those models."""
     fn.seed(0)

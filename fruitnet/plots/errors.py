@@ -96,11 +96,11 @@ def mistakes(
         scores = np.asarray(y_predicted, float)
         lead = scores[wrong, predicted[wrong]] - scores[wrong, true[wrong]]
         wrong = wrong[np.argsort(-lead, kind="stable")]
-    wrong = wrong[:count]
-    captions = [f"{labels[true[n]]}\ntaken for {labels[predicted[n]]}" for n in wrong]
+    shown = wrong[:count].tolist()
+    captions = [f"{labels[true[n]]}\ntaken for {labels[predicted[n]]}" for n in shown]
     if names is not None:
-        captions = [f"{caption}\n{names[n]}" for caption, n in zip(captions, wrong, strict=True)]
-    return images(pictures[wrong], captions, columns=columns, ax=ax)
+        captions = [f"{caption}\n{names[n]}" for caption, n in zip(captions, shown, strict=True)]
+    return images(pictures[shown], captions, columns=columns, ax=ax)
 
 
 def _numbered(

@@ -1,6 +1,7 @@
 """Folders of pictures, as untidy as people's are."""
 
 import struct
+import sys
 
 import numpy as np
 import pytest
@@ -159,6 +160,22 @@ def test_too_much_data_is_refused_before_any_is_decoded(put, tmp_path, monkeypat
         image_folder(tmp_path, size=10**6)
     with pytest.raises(ValueError, match="72 bytes, above the limit of 71"):
         image_folder(tmp_path, max_bytes=71)
+
+
+def test_a_phones_heic_photo_is_read_upright(tmp_path, monkeypatch):
+    pillow_heif = pytest.importorskip("pillow_heif")
+    upright = np.zeros((64, 32, 3), np.uint8)
+    upright[:32] = 200, 30, 30
+    exif = Image.Exif()
+    exif[274] = 6  # the orientation: it must be turned a quarter clockwise
+    (tmp_path / "a").mkdir()
+    pillow_heif.register_heif_opener()
+    Image.fromarray(np.rot90(upright)).save(tmp_path / "a" / "IMG.HEIC", exif=exif.tobytes())
+    (read,) = image_folder(tmp_path).x
+    assert read.shape == upright.shape and abs(read - upright.astype(float)).mean() < 5
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(ValueError, match=r"IMG\.HEIC.*pip install pillow-heif"):
+        image_folder(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["cut.png", "empty.jpg", "phone.heic", "a.HIF", "a.raf", "a.dcm"])

@@ -206,7 +206,7 @@ def test_limits_are_enforced(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", [None, "logreg"])
+@pytest.mark.parametrize("kind", ["cnn", "logreg"])
 def test_photos_are_matched_to_the_stored_classes(kind, tmp_path):
     """A test folder may lack a class; hidden entries are skipped, strangers named."""
     (album(tmp_path / "train") / ".ipynb_checkpoints").mkdir()

@@ -21,7 +21,7 @@ from ..photos import Photos
 
 _READ_AT_ONCE = 64  # photos, which several threads decode
 # In a batch. A CPU is quickest on what its cache can hold, and a GPU needs more to be kept busy.
-_PIXELS = {"cpu": 2**17}
+_PIXELS = {"cpu": 2**18}
 _PIXELS_ELSEWHERE = 2**21
 
 

@@ -1,6 +1,6 @@
 """Training a pretrained network's last blocks, under a classifier that was fitted first.
 
-A classifier with random weights would wreck good features before it had learnt (Kumar et al., 2022).
+One with random weights would spoil good features before it had learnt (Kumar et al., 2022).
 """
 
 import copy
