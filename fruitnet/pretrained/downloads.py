@@ -67,10 +67,16 @@ def _has_array(path: Path, name: str) -> bool:
 
 def _downloaded(network: Published) -> Path:
     """A file that is already in the Hub's cache is used without any connection."""
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
+    repository, revision = network.repository, network.revision
+    cached = hub.try_to_load_from_cache(repository, _FILE, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
     try:
-        path = hf_hub_download(network.repository, _FILE, revision=network.revision, token=False)
+        # Asked once first, since a download with no connection tries again for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(repository, _FILE, revision=revision), token=False)
+        path = hub.hf_hub_download(repository, _FILE, revision=revision, token=False)
     except Exception as error:  # the network, the server and the disk each fail in their own way
         raise WeightsUnavailable(
             printable(

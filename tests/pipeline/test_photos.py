@@ -1,8 +1,7 @@
-"""The default model for photos. A tiny network stands in for the published ones, but in one test."""
+"""The default model for photos. Mostly, a tiny network stands in for the published ones."""
 
-import http.server
 import io
-import threading
+import socket
 import tracemalloc
 
 import numpy as np
@@ -156,20 +155,16 @@ def test_without_the_weights_asking_for_them_is_an_error(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_hub_that_refuses_costs_one_line(tmp_path):
-    class Refusing(http.server.BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_error(403)
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Refusing) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+def test_having_no_connection_costs_one_line(tmp_path):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
         done = run_python(
             "from fruitnet.cli import main; main()",
             *["train", album(tmp_path / "photos", 4), "--out", tmp_path / "model"],
-            HF_ENDPOINT=f"http://127.0.0.1:{server.server_port}",
+            HF_ENDPOINT=f"http://127.0.0.1:{unanswered.getsockname()[1]}",
             HF_HUB_CACHE=str(tmp_path / "empty"),
+            HF_HUB_ETAG_TIMEOUT="10",
         )
-        server.shutdown()
     (line,) = done.stderr.splitlines()
     assert "Training a cnn instead" in line and "Trained cnn" in done.stdout
 

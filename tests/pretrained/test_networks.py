@@ -1,4 +1,4 @@
-"""The published networks. The numbers are timm's and transformers', from benchmarks/pretrained.py."""
+"""The published networks. The numbers are the publishers', from benchmarks/pretrained.py."""
 
 import shutil
 
