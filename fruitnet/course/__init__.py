@@ -4,10 +4,13 @@ from .catalogue import Lesson, lessons
 from .classroom import export, score
 from .data import digits, fruit, fruit_tables
 from .drawing import drawn_fruit
-from .exercises import Exercise, check
+from .exercises import Exercise
+from .goals import Goal, Measure
+from .keys import check, hand_in
 from .runner import run
+from .sliders import sliders
 
 __all__ = [
-    "Exercise", "Lesson", "check", "digits", "drawn_fruit", "export", "fruit", "fruit_tables",
-    "lessons", "run", "score",
+    "Exercise", "Goal", "Lesson", "Measure", "check", "digits", "drawn_fruit", "export", "fruit",
+    "fruit_tables", "hand_in", "lessons", "run", "score", "sliders",
 ]  # fmt: skip

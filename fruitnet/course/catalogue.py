@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .._util.resources import shipped
-from .exercises import checked_in
+from .keys import tasks_in
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _solved(cell: Any) -> list[Any]:
     from nbformat.v4 import new_code_cell, new_markdown_cell
 
     parts = []
-    for each in checked_in(cell.source) if cell.cell_type == "code" else ():
+    for each in tasks_in(cell.source) if cell.cell_type == "code" else ():
         code = f'{each.solution}\n\ncourse.check("{each.name}", {each.name})'
         parts += [new_code_cell(code), new_markdown_cell(f"**Why.** {each.why}")]
     return parts or [cell]

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from .catalogue import Lesson, find, lessons
 from .data import VARIABLE, check_choice, using
-from .exercises import Verdict, answer_key, checked_in
+from .exercises import Verdict
+from .keys import answer_key, tasks_in
 from .runner import execute
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -123,7 +124,7 @@ def score(path: str | os.PathLike[str], *, data: str = "bundled") -> Score:
 
 def _lesson_of(code: str, copy: Lesson) -> str:
     """The lesson whose exercises the code checks most, or else the one the file is named for."""
-    checked, key = {exercise.name for exercise in checked_in(code)}, answer_key()
+    checked, key = {exercise.name for exercise in tasks_in(code)}, answer_key()
     lesson = max(key, key=lambda name: (len(checked & key[name].keys()), name == copy.name))
     if not checked and lesson != copy.name:
         raise ValueError(f"{copy.path} checks no exercise, so it is not a copy of a lesson")

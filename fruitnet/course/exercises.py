@@ -1,17 +1,16 @@
-"""Exercises that check themselves. Their answers and hints are in `lessons/answers/`."""
+"""Exercises whose answer is a letter, a number or a function, and how they are marked."""
 
 import copy
 import inspect
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from types import CodeType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._util.resources import shipped
+_LIBRARIES = {"fruitnet", "jax", "jaxlib", "numpy", "optax", "scipy", "sklearn"}
+_MOST_SHOWN = 24  # numbers of an array, beyond which only its edges are printed
 
 
 class Verdict(NamedTuple):
@@ -24,6 +23,13 @@ class Verdict(NamedTuple):
         return f"{self.outcome.capitalize()}. {self.advice}"
 
 
+UNANSWERED = Verdict("unanswered", "Put your answer in place of the three dots.")
+
+
+def raised(error: BaseException, hint: str) -> Verdict:
+    return Verdict("not yet", f"It raised {type(error).__name__}: {error}\n{hint}")
+
+
 @dataclass(frozen=True)
 class Exercise:
     """A question whose answer is a letter, a number or a function.
@@ -33,11 +39,15 @@ class Exercise:
     why: the explanation that a right answer earns.
     hint: advice for any wrong answer.
     mistakes: typical wrong answers, each with advice of its own.
-    cases: for a function, the arguments to try it on.
+    cases: for a function, the arguments to try it on. The first that fails is shown.
+    without: the names of library functions that would do the learner's work for them.
 
     >>> double = Exercise("double", lambda x: 2 * x, "Yes.", "Add x to itself.", {}, [(1,), (5,)])
     >>> print(double.mark(lambda x: x + 1))
     Not yet. Add x to itself.
+      Given:    5
+      Expected: 10
+      Got:      6
     """
 
     name: str
@@ -46,6 +56,7 @@ class Exercise:
     hint: str
     mistakes: Mapping[Any, str]
     cases: Sequence[tuple] = ()
+    without: Sequence[str] = ()
 
     @property
     def solution(self) -> str:
@@ -56,62 +67,74 @@ class Exercise:
 
     def mark(self, answer: Any) -> Verdict:
         """Judge an answer. Nothing that the answer does wrong is raised as an error."""
-        if self.cases and answer is not ... and not callable(answer):
-            return Verdict("not yet", f"{self.name} should be a function, made with def.")
+        if answer is ...:
+            return UNANSWERED
+        if self.cases and (objection := self._objection(answer)):
+            return Verdict("not yet", objection)
         try:
-            got = [answer] if answer is ... else self._results(answer)
+            got = self._results(answer)
         except (Exception, SystemExit) as error:
-            return Verdict("not yet", f"It raised {type(error).__name__}: {error}\n{self.hint}")
+            return raised(error, self.hint)
         if all(result is ... for result in got):
-            return Verdict("unanswered", "Put your answer in place of the three dots.")
+            return UNANSWERED
         if self.cases and all(result is None for result in got):
             return Verdict("not yet", "Your function gives back nothing. End it with return.")
-        if all(map(_same, got, wanted := self._results(self.answer), strict=True)):
+        wanted = self._results(self.answer)
+        wrong = [n for n in range(len(got)) if not _same(got[n], wanted[n])]
+        if not wrong:
             return Verdict("right", self.why)
-        for mistake, advice in self.mistakes.items():
-            if all(map(_same, got, self._results(mistake), strict=True)):
-                return Verdict("not yet", advice)
-        return Verdict("not yet", _wrong_form(got[0], wanted[0]) + self.hint)
+        first = wrong[0]
+        advice = self._mistake(got) or _wrong_form(got[first], wanted[first]) + self.hint
+        if self.cases:  # the expected number or letter would be the answer itself
+            advice += _side_by_side(self.cases[first], wanted[first], got[first])
+        return Verdict("not yet", advice)
+
+    def _objection(self, answer: Any) -> str:
+        """Why a function is not worth trying, if it is not."""
+        if not callable(answer):
+            return f"{self.name} should be a function, made with def."
+        library = (getattr(answer, "__module__", None) or "").partition(".")[0]
+        if library in _LIBRARIES:
+            return f"That is {library}'s own function. Write yours, with def."
+        used = set(_names_used(answer, set()))
+        for name in self.without:
+            if name in used:
+                return f"That leaves the work to {name}. Write it out yourself."
+        return ""
 
     def _results(self, answer: Any) -> list[Any]:
         return [answer(*copy.deepcopy(case)) for case in self.cases] or [answer]
 
-
-def check(name: str, answer: Any) -> None:
-    """Say whether `answer` solves the exercise `name`, with a hint if it does not.
-
-    >>> check("parameter_count", ...)
-    Unanswered. Put your answer in place of the three dots.
-    """
-    if name not in (exercises := _by_name()):
-        raise ValueError(f"there is no exercise {name!r}; leave the name in quotes as it was given")
-    print(exercises[name].mark(answer))
+    def _mistake(self, got: list[Any]) -> str:
+        """The advice for the typical mistake that gives these results, if one does."""
+        for mistake, advice in self.mistakes.items():
+            if all(map(_same, got, self._results(mistake), strict=True)):
+                return advice
+        return ""
 
 
-def checked_in(code: str) -> list[Exercise]:
-    """The exercises that some code checks.
-
-    >>> [exercise.name for exercise in checked_in('course.check("halfway", halfway)')]
-    ['halfway']
-    """
-    names, exercises = re.findall(r"""\bcheck\(\s*["'](\w+)""", code), _by_name()
-    return [exercises[name] for name in names if name in exercises]
-
-
-@cache
-def answer_key() -> dict[str, dict[str, Exercise]]:
-    """Every exercise, by its lesson's name and then its own."""
-    return {path.stem: _read(path) for path in (shipped("lessons") / "answers").glob("[!_.]*.py")}
-
-
-def _by_name() -> dict[str, Exercise]:
-    return dict(pair for lesson in answer_key().values() for pair in lesson.items())
+def _names_used(function: Any, seen: set[int]) -> Iterator[str]:
+    """The attributes that a function reads, and the library functions that it calls by any name."""
+    if id(function) in seen:
+        return
+    seen.add(id(function))
+    if (getattr(function, "__module__", None) or "").partition(".")[0] in _LIBRARIES:
+        yield getattr(function, "__name__", "")
+    elif inspect.isfunction(function):
+        for name in _names_in(function.__code__):
+            if name in function.__globals__:
+                yield from _names_used(function.__globals__[name], seen)
+            else:
+                yield name
+    elif hasattr(function, "func"):  # a functools.partial
+        yield from _names_used(function.func, seen)
 
 
-def _read(path: Path) -> dict[str, Exercise]:
-    namespace: dict[str, Any] = {}
-    exec(compile(path.read_bytes(), path, "exec"), namespace)
-    return {exercise.name: exercise for exercise in namespace["EXERCISES"]}
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
 
 
 def _numbers(value: Any) -> np.ndarray | None:
@@ -123,19 +146,53 @@ def _numbers(value: Any) -> np.ndarray | None:
 
 def _same(got: Any, wanted: Any) -> bool:
     if isinstance(wanted, str):
-        return isinstance(got, str) and got.strip(" ().").lower() == wanted
-    a, b = _numbers(got), np.asarray(wanted, float)
+        return isinstance(got, str) and got.strip(" ().").lower() == wanted.strip(" ().").lower()
+    numbers, right = _numbers(got), _numbers(wanted)
+    if right is None and isinstance(wanted, tuple | list):  # of arrays of several shapes, or texts
+        is_as_long = isinstance(got, tuple | list) and len(got) == len(wanted)
+        return is_as_long and all(map(_same, got, wanted, strict=True))
+    if right is None:
+        return type(got) is type(wanted) and bool(got == wanted)
+    if numbers is None or numbers.shape != right.shape:
+        return False
     tolerance = 1e-9 if isinstance(wanted, int) else 1e-4  # a count must be exact
-    return a is not None and a.shape == b.shape and np.allclose(a, b, tolerance, tolerance)
+    return np.allclose(numbers, right, tolerance, tolerance)
 
 
 def _wrong_form(got: Any, wanted: Any) -> str:
     """A sentence on what kind of value was due, if `got` is not even of that kind."""
     if isinstance(wanted, str):
-        return "Answer with one of the letters, in quotes. "
-    due = f"an array of shape {np.shape(wanted)}" if np.ndim(wanted) else "a single number"
+        is_letter = isinstance(got, str) and len(got.strip(" ().")) == 1
+        asks_for_letter = len(wanted) == 1 and not is_letter
+        return "Answer with one of the letters, in quotes. " if asks_for_letter else ""
+    if (right := _numbers(wanted)) is None:
+        return ""
+    due = f"an array of shape {right.shape}" if right.ndim else "a single number"
     if (numbers := _numbers(got)) is None:
         return f"The check expected {due}, but got a {type(got).__name__}. "
-    if numbers.shape != np.shape(wanted):
+    if numbers.shape != right.shape:
         return f"The check expected {due}, but got the shape {numbers.shape}. "
     return ""
+
+
+def _side_by_side(case: tuple, wanted: Any, got: Any) -> str:
+    rows = {
+        "Given:": ", ".join(map(_shown, case)),
+        "Expected:": _shown(wanted),
+        "Got:": _shown(got),
+    }
+    return "".join(f"\n  {title:10}{text}" for title, text in rows.items())
+
+
+def _shown(value: Any) -> str:
+    """A value on one line."""
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_shown, value))})"
+    if callable(value):
+        return getattr(value, "__name__", type(value).__name__)
+    if isinstance(value, float) or hasattr(value, "shape"):
+        text = np.array2string(
+            np.asarray(value), precision=4, separator=", ", threshold=_MOST_SHOWN, edgeitems=2
+        )
+        return " ".join(text.split())
+    return " ".join(repr(value).split())

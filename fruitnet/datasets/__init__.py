@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .idx import fashion_mnist, mnist
     from .images import image_folder
     from .tables import read_table
+    from .toys import toy
 
 __all__ = [
     "DataUnavailable",
@@ -23,6 +24,7 @@ __all__ = [
     "image_folder",
     "mnist",
     "read_table",
+    "toy",
 ]
 
 load_on_first_use(globals())
