@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import CodeType
@@ -93,8 +94,7 @@ class Exercise:
         """Why a function is not worth trying, if it is not."""
         if not callable(answer):
             return f"{self.name} should be a function, made with def."
-        library = (getattr(answer, "__module__", None) or "").partition(".")[0]
-        if library in _LIBRARIES:
+        if library := _library_of(answer):
             return f"That is {library}'s own function. Write yours, with def."
         used = set(_names_used(answer, set()))
         for name in self.without:
@@ -113,12 +113,20 @@ class Exercise:
         return ""
 
 
+def _library_of(function: Any) -> str:
+    """The library that offers this very function, if one does."""
+    module = getattr(function, "__module__", None) or ""
+    library = module.partition(".")[0]
+    is_offered = hasattr(sys.modules.get(module), getattr(function, "__name__", ""))
+    return library if library in _LIBRARIES and is_offered else ""
+
+
 def _names_used(function: Any, seen: set[int]) -> Iterator[str]:
     """The attributes that a function reads, and the library functions that it calls by any name."""
     if id(function) in seen:
         return
     seen.add(id(function))
-    if (getattr(function, "__module__", None) or "").partition(".")[0] in _LIBRARIES:
+    if _library_of(function):
         yield getattr(function, "__name__", "")
     elif inspect.isfunction(function):
         for name in _names_in(function.__code__):

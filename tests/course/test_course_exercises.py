@@ -3,17 +3,20 @@
 import os
 import sys
 
+import jax.numpy as jnp
 import nbformat
 import numpy as np
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_output
 
+import fruitnet as fn
 from fruitnet import course
 from fruitnet.cli import main
-from fruitnet.course.exercises import answer_key, checked_in
+from fruitnet.course.keys import answer_key, tasks_in
 
-EXERCISES = {name: each for lesson in answer_key().values() for name, each in lesson.items()}
+TASKS = {name: each for lesson in answer_key().values() for name, each in lesson.items()}
+EXERCISES = {name: each for name, each in TASKS.items() if isinstance(each, course.Exercise)}
 
 
 def command(*arguments):
@@ -27,23 +30,27 @@ def read(path):
 
 
 def test_each_lesson_asks_its_own_exercises_some_in_code_and_some_on_ideas():
-    assert len(EXERCISES) == sum(map(len, answer_key().values()))  # no name is used twice
+    assert len(TASKS) == sum(map(len, answer_key().values()))  # no name is used twice
     assert {lesson.name for lesson in course.lessons()} == set(answer_key())
     for lesson in course.lessons():
-        asked = checked_in(lesson.path.read_text("utf-8"))
+        asked = tasks_in(lesson.path.read_text("utf-8"))
         assert asked == list(answer_key()[lesson.name].values())
-        assert any(each.cases for each in asked)
-        assert any(isinstance(each.answer, str) for each in asked)
+        exercises = [each for each in asked if each.name in EXERCISES]
+        assert any(each.cases for each in exercises)
+        assert all(len(each.cases) >= 3 for each in exercises if each.cases)
+        assert any(isinstance(each.answer, str) for each in exercises)
+        assert lesson.name == "pictures" or any(isinstance(each, course.Goal) for each in asked)
 
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_a_check_accepts_the_solution_and_explains_each_typical_mistake(name):
-    exercise, typed = EXERCISES[name], {"np": np}
+    exercise, typed = EXERCISES[name], {"np": np, "fn": fn, "jnp": jnp}
     exec(exercise.solution, typed)
     assert exercise.mark(typed[name]) == ("right", exercise.why)
     assert exercise.mistakes
     for mistake, advice in exercise.mistakes.items():
-        assert exercise.mark(mistake) == ("not yet", advice)
+        verdict = exercise.mark(mistake)
+        assert verdict.outcome == "not yet" and verdict.advice.startswith(advice)
     for nonsense in None, "z", 123.456, [[1], [2, 3]], {}, np.nan, np.zeros(0), lambda *_: "?":
         assert exercise.mark(nonsense).outcome == "not yet"
     assert exercise.mark(...).outcome == "unanswered"

@@ -8,15 +8,15 @@ from ...classic.table.folds import deal
 from ..predictor import class_scores
 from ..samples import Samples
 
-# scikit-learn's C, for features of length 1. From 1 to 100 it moves accuracy by about a point.
-_LOOSENESS = 10
+# For features of length 1, the best l2 on validation photos was near this over √count.
+_PENALTY = 0.008
 _ENOUGH_TO_CALIBRATE = 1000  # photos, which settle one number well enough
 
 
 def fit_classifier(x: np.ndarray, y: np.ndarray) -> classic.LogisticRegression:
     """All features share one penalty, since the network has already put them on one scale."""
     squared_length = float(x.var(axis=0, dtype=float).sum()) or 1.0
-    return classic.LogisticRegression(l2=squared_length / (_LOOSENESS * len(x))).fit(x, y)
+    return classic.LogisticRegression(l2=_PENALTY * squared_length / len(x) ** 0.5).fit(x, y)
 
 
 def cross_validated_sharpness(samples: Samples) -> float:
