@@ -3,6 +3,7 @@
 from .boundaries import decision_boundaries
 from .curves import cross_validation, history
 from .errors import confusion_matrix, mistakes
+from .networks import network, neurons
 from .pictures import images, neighbours, templates
 from .style import class_colour
 
@@ -15,5 +16,7 @@ __all__ = [
     "images",
     "mistakes",
     "neighbours",
+    "network",
+    "neurons",
     "templates",
 ]

@@ -43,7 +43,7 @@ def decision_boundaries(
             f"model should be a network or a classifier, not {type(model).__name__}; "
             "the call is decision_boundaries(model, x, y)"
         )
-    points, y = _checked(x, y)
+    points, y = checked_points(x, y)
     listed = None
     if classes is not None:
         listed = plain(classes)
@@ -52,7 +52,7 @@ def decision_boundaries(
     if resolution < 2:
         raise ValueError(f"resolution must be at least 2, not {resolution}")
     columns = list(getattr(x, "columns", getattr(model, "feature_names_in_", ())))
-    across, up = (np.linspace(*_limits(feature), resolution) for feature in points.T)
+    across, up = (np.linspace(*limits(feature), resolution) for feature in points.T)
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     if hasattr(model, "predict"):
         found = by_estimator(model, _as_fitted(grid, columns, model), y, listed)
@@ -90,7 +90,7 @@ def decision_boundaries(
     return ax
 
 
-def _checked(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+def checked_points(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     try:
         points = np.asarray(x, float)
     except (TypeError, ValueError) as error:
@@ -110,7 +110,7 @@ def _checked(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     return points, labels
 
 
-def _limits(feature: np.ndarray) -> tuple[float, float]:
+def limits(feature: np.ndarray) -> tuple[float, float]:
     margin = MARGIN * (np.ptp(feature) or abs(feature[0]) or 1)
     return feature.min() - margin, feature.max() + margin
 
