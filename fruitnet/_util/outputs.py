@@ -45,6 +45,10 @@ TRAINED_MODEL = Kind(
 )
 _PREDICTED = rb'prediction((,p_[^,\r\n]*|,"p_([^"]|"")*")+|,low_90,high_90)'
 PREDICTIONS = Kind("a file from fruitnet predict", _PREDICTED)
+GRADEBOOK = Kind(
+    "a gradebook with only the columns that fruitnet writes",
+    rb"\xef\xbb\xbfcopy,lesson,right,out of,solved,not yet,unanswered,problems\r?\n",
+)
 PLOT = Kind("a plot that fruitnet drew", rb"(?s)\x89PNG.{0,100}Software\x00fruitnet")
 
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 # What moves a terminal's cursor or turns the direction of writing, and the bytes of a file's name
 # that are in no encoding.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"^(?![+-][\d.]*$)(?=[=+@\t\r-])")  # but not a signed number or a bare sign
 _SPELLINGS = {"σ": "sigmoid", "−": "-", "–": "-", "×": "x", "→": "->", "°": " degrees", "•": "*"}
 _EXPONENT = re.compile("[⁰¹²³⁴-⁹]+")
 _SPELL_OUT = "fruitnet.spell_out"
@@ -23,6 +24,15 @@ def printable(text: str) -> str:
     \x1b[2Japple
     """
     return _CONTROLS.sub(lambda match: _escaped(match[0]), text)
+
+
+def inert(value: object) -> str:
+    """A user's text for a cell of CSV, which a spreadsheet will not run as a formula.
+
+    >>> print(inert("=A1"))
+    '=A1
+    """
+    return printable(_FORMULA.sub("'", str(value)))
 
 
 def legible(text: str) -> str:

@@ -6,6 +6,10 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
+from .._util.outputs import GRADEBOOK
+from .._util.text import printable
+from .outputs import check_out
+
 
 class Data(StrEnum):
     real = "real"
@@ -13,14 +17,20 @@ class Data(StrEnum):
 
 
 def lesson(
-    name: Annotated[
-        str | None, Argument(help="A lesson's name, or the path of a script of your own.")
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="[NAME]", help="A lesson's name or number, or a script of your own."),
     ] = None,
+    step: Annotated[
+        bool, Option("--step", help="Stop after each cell, at a prompt for Python and answers.")
+    ] = False,
+    notebook: Annotated[
+        bool, Option("--notebook", help="Write the lesson as a notebook, and open it in Jupyter.")
+    ] = False,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="The folder for the figures.  [default: fruitnet-figures]"),
     ] = None,
-    step: Annotated[bool, Option("--step", help="Wait for Enter between cells.")] = False,
     data: Annotated[
         Data | None,
         Option(help="The data to use.  [default: real if it can be had, else bundled]"),
@@ -30,33 +40,90 @@ def lesson(
         Option(metavar="DIR", help="Write notebooks here instead. No file is ever replaced."),
     ] = None,
     solutions: Annotated[
-        bool, Option("--solutions", help="Fill in the answers; with --export, in DIR/solutions.")
+        bool, Option("--solutions", help="Fill in the answers; with --export, in DIR-solutions.")
     ] = False,
     check: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Score a student's notebook or script. This runs its code."),
+        list[Path] | None,
+        Option(metavar="PATH...", help="Score students' files, or a folder. This runs their code."),
+    ] = None,
+    time_limit: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="For each copy that is scored.  [default: 300]"),
+    ] = None,
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the scores as a gradebook.")
+    ] = None,
+    key: Annotated[
+        Path | None, Option(metavar="PATH", help="The answers to lessons of your own.")
     ] = None,
 ) -> None:
-    """List the lessons, run one and save its figures, export notebooks, or score a copy."""
+    """List the lessons, run one, open or export notebooks, or score students' copies."""
     from .. import course
 
-    if check is not None:
-        _refuse("--check", {"NAME": name, "--export": export, "--solutions": solutions})
+    if check:
+        _refuse("--check", {"--export": export, "--solutions": solutions, "--notebook": notebook})
         _refuse("--check", {"--out": out, "--step": step})
-        print(course.score(check, data=data or "bundled"))
-    elif export is not None:
-        _refuse("--export", {"--out": out, "--step": step})
-        for path, is_new in course.export(export, name, solutions=solutions, data=data).items():
-            print(f"Wrote {path}" if is_new else f"Kept {path}, which was already there")
+        _check([*check, *map(Path, names or ())], data or "bundled", key, time_limit, csv)
+        return
+    if time_limit is not None or csv is not None:
+        raise BadParameter("--time-limit and --csv go with --check")
+    name, *others = names or [None]
+    if others:
+        raise BadParameter("give one lesson at a time")
+    if name is None and notebook:
+        raise BadParameter("--notebook needs a lesson's NAME")
+    if notebook or export is not None:
+        _refuse("--notebook" if notebook else "--export", {"--out": out, "--step": step})
+        written = course.export(export or ".", name, solutions=solutions, data=data, key=key)
+        _report_notebooks(written, notebook)
     elif name is not None:
-        course.run(name, out=out, data=data, step=step, solutions=solutions)
+        course.run(name, out=out, data=data, step=step, solutions=solutions, key=key)
     elif solutions:
         raise BadParameter("--solutions needs a lesson's NAME, or --export DIR")
     else:
-        width = max((len(each.name) for each in course.lessons()), default=0)
-        for each in course.lessons():
-            print(f"{each.name:{width}}  {each.title}")
-        print("\nRun one with: fruitnet lesson NAME")
+        _list()
+
+
+def _list() -> None:
+    from ..course import lessons
+
+    width = max((len(each.name) for each in lessons()), default=0)
+    for number, each in enumerate(lessons(), 1):
+        print(f"{number:2}  {each.name:{width}}  {each.title}")
+    print("\nRun one with: fruitnet lesson NAME. Add --step to take part, or --notebook.")
+
+
+def _report_notebooks(written: dict[Path, bool], opens_the_last: bool) -> None:
+    from ..course.notebooks import open_notebook
+
+    for path, is_new in written.items():
+        print(f"Wrote {path}" if is_new else f"Kept {path}, which was already there")
+    if opens_the_last:
+        open_notebook(list(written)[-1])
+
+
+def _check(
+    places: list[Path], data: str, key: Path | None, time_limit: float | None, csv: Path | None
+) -> None:
+    from ..course import gradebook, scoring
+
+    if time_limit is not None and not 0 < time_limit < float("inf"):
+        raise BadParameter("--time-limit must be a number of seconds above 0")
+    time_limit = time_limit or scoring.TIME_LIMIT
+    copies = gradebook.copies_in(places)
+    if csv is None and copies == places[:1] and len(places) == 1:
+        print(scoring.score(copies[0], data=data, key=key, time_limit=time_limit))
+        return
+    if csv is not None:
+        csv = csv.expanduser()
+        check_out(csv, GRADEBOOK, *copies)
+    rows = []
+    for row in gradebook.score_each(copies, data, key, time_limit):
+        print(f"{printable(str(row.path))}\n{row.score or printable(row.problem)}\n")
+        rows.append(row)
+    if csv is not None:
+        gradebook.write_gradebook(rows, csv)
+        print(f"Wrote the gradebook {csv}")
 
 
 def _refuse(option: str, others: dict[str, object]) -> None:

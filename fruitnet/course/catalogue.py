@@ -1,13 +1,12 @@
 """The lessons: scripts in the percent format, in which a line `# %%` starts each cell."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .._util.resources import shipped
-from .keys import tasks_in
+from .keys import Place, Tasks, read_key, tasks_in
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,17 @@ class Lesson:
         prose = (cell.source for cell in self.cells() if cell.cell_type == "markdown")
         return next(prose, self.name).strip().partition("\n")[0].lstrip("# ")
 
+    def private_key(self, key: Place | None = None) -> Tasks | None:
+        """The exercises of a teacher's own lesson: from `key`, or else from `answers` beside it."""
+        if key is None:
+            key = self.path.parent / "answers" / f"{self.name}.py"
+            if self in lessons() or not key.is_file():
+                return None
+        files = read_key(key)
+        if self.name in files:
+            return files[self.name]
+        return {name: task for tasks in files.values() for name, task in tasks.items()}
+
     def cells(self, solutions: bool = False) -> list[Any]:
         """The cells that are not empty, each with a `cell_type` and a `source`.
 
@@ -38,7 +48,7 @@ class Lesson:
         """
         import jupytext
 
-        form = "ipynb" if self.path.suffix == ".ipynb" else "py:percent"
+        form = "ipynb" if self.path.suffix.lower() == ".ipynb" else "py:percent"
         notebook = jupytext.reads(self.path.read_text("utf-8-sig"), fmt=form)
         cells = [cell for cell in notebook.cells if cell.source.strip()]
         return [part for cell in cells for part in _solved(cell)] if solutions else cells
@@ -59,13 +69,16 @@ def lessons() -> list[Lesson]:
     return [Lesson(path) for path in sorted(shipped("lessons").glob("[!_.]*.py"))]
 
 
-def find(name: str | os.PathLike[str]) -> Lesson:
-    """A lesson by its name, or by the path of a script of one's own."""
-    if (path := Path(name)).suffix == ".py" and path.is_file():
+def find(name: int | Place) -> Lesson:
+    """A lesson by its name or its number, or by the path of a script of one's own."""
+    text = str(name)
+    if (path := Path(text).expanduser()).suffix == ".py" and path.is_file():
         return Lesson(path)
-    by_name = {lesson.name: lesson for lesson in lessons()}
-    if str(name) not in by_name:
-        raise ValueError(
-            f"there is no lesson {str(name)!r}; choose {', '.join(by_name)} or the path of a script"
-        )
-    return by_name[str(name)]
+    every = lessons()
+    for number, lesson in enumerate(every, 1):
+        if text.lower() in (lesson.name, lesson.path.stem, str(number), f"{number:02}"):
+            return lesson
+    raise ValueError(
+        f"there is no lesson {text!r}; choose {', '.join(lesson.name for lesson in every)}, "
+        f"a number from 1 to {len(every)}, or the path of a script"
+    )

@@ -1,4 +1,4 @@
-"""Saving a lesson's figures as PNG files, instead of showing them in windows."""
+"""What becomes of a lesson's figures: each is saved, and shown in a window or in the terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,30 +6,64 @@ from itertools import count
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from matplotlib.backends import backend_registry
+from matplotlib.figure import Figure
+from rich.console import Console
 
 from .._util.outputs import PLOT, may_write, save_plot
+from . import terminal
+
+
+class Figures:
+    """Saves figures as `folder/name-01.png` and so on. Output that is piped gets only the paths."""
+
+    def __init__(self, folder: Path, name: str, console: Console, in_windows: bool) -> None:
+        numbered = (folder / f"{name}-{number:02}.png" for number in count(1))
+        self.paths = (path for path in numbered if may_write(path, PLOT))
+        self.console = console
+        self.in_windows = in_windows
+        self.waiting: list[Figure] = []  # for a window
+
+    def show(self, *_: object, **__: object) -> None:
+        """Takes the place of `plt.show`."""
+        for figure in map(plt.figure, plt.get_fignums()):
+            path = next(self.paths)
+            save_plot(figure, path)
+            if self.in_windows:
+                self.waiting.append(figure)
+            elif self.console.is_terminal:
+                terminal.draw(figure, self.console)
+            plt.close(figure)
+            print(f"Saved the figure as {path}")
+
+    def open_windows(self) -> None:
+        """They stay alive while Python waits for input, until `close_windows`."""
+        for figure in self.waiting:
+            plt.figure(figure).show()
+            figure.canvas.flush_events()
+        self.waiting.clear()
+
+    def close_windows(self) -> None:
+        """Call it before running code, which would otherwise draw into them."""
+        plt.close("all")
+
+
+def has_display() -> bool:
+    """Whether matplotlib can open windows here."""
+    _, toolkit = backend_registry.resolve_backend(plt.get_backend())
+    return toolkit is not None
 
 
 @contextmanager
-def saving_figures(folder: Path, name: str) -> Iterator[Callable[[], None]]:
-    """Make `plt.show` save the open figures as `folder/name-01.png` and so on, and close them."""
-    numbered = (folder / f"{name}-{number:02}.png" for number in count(1))
-    paths = (path for path in numbered if may_write(path, PLOT))
-
-    def save(*_: object, **__: object) -> None:
-        for number in plt.get_fignums():
-            path = next(paths)
-            save_plot(plt.figure(number), path)
-            plt.close(number)
-            print(f"Saved the figure as {path}")
-
-    backend, show = plt.get_backend(), plt.show
+def showing(show: Callable[..., None], in_windows: bool = False) -> Iterator[None]:
+    """Within this, `plt.show` is `show`. Figures that were open before are closed."""
+    backend, usual_show = plt.get_backend(), plt.show
     plt.close("all")
-    plt.switch_backend("agg")
-    plt.show = save
+    plt.switch_backend(backend if in_windows else "agg")
+    plt.show = show
     try:
-        yield save
+        yield
     finally:
         plt.close("all")
-        plt.show = show
+        plt.show = usual_show
         plt.switch_backend(backend)

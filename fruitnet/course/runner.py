@@ -1,79 +1,56 @@
-"""Running a lesson in the terminal, cell by cell, as a notebook would."""
+"""Running a lesson in the terminal."""
 
-import ast
-import linecache
-import os
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from .._util.text import legible_output
 from .catalogue import find
+from .cells import Namespace
 from .data import check_choice, using
+from .keys import Place, using_key
 
 DEFAULT_OUT = "fruitnet-figures"
+_WIDEST = 104  # columns: a line of code and its indent
 
 
 def run(
-    name: str | os.PathLike[str],
+    name: int | Place,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     data: str | None = None,
     step: bool = False,
     solutions: bool = False,
-) -> dict[str, Any]:
+    key: Place | None = None,
+) -> Namespace:
     """Show a lesson's prose, code and results, and return the variables it ends with.
 
-    name: a lesson's name, or the path of a script in the percent format.
+    name: a lesson's name or number, or the path of a script in the percent format.
     out: the folder for the figures; by default `fruitnet-figures`. Figures already open are closed.
     data: "real" or "bundled"; by default the real data if it can be had.
-    step: wait for Enter between cells.
+    step: after each cell of code, give a prompt for Python and for answers.
     solutions: fill in the answers to the exercises.
+    key: the answer key of a script of your own; by default, the one in `answers` beside it.
     """
     from rich.console import Console
-    from rich.markdown import Markdown
-    from rich.padding import Padding
-    from rich.syntax import Syntax
 
-    from .figures import saving_figures
+    from .figures import Figures, has_display, showing
+    from .page import Page
+    from .prompt import Prompt
 
     lesson = find(name)
     check_choice(data, "data")
+    tasks = lesson.private_key(key)
     folder = Path(out or DEFAULT_OUT).expanduser().absolute()
     if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file; name a folder for the figures")
     folder.mkdir(parents=True, exist_ok=True)
     console = Console()
-    console.width = min(console.width, 104)
-    namespace = {"__name__": "__main__", "__file__": str(lesson.path)}
-    with legible_output(), using(data), saving_figures(folder, lesson.name) as save_figures:
-        for number, cell in enumerate(lesson.cells(solutions), 1):
-            if step and number > 1:
-                with suppress(EOFError):
-                    console.input("[dim]Press Enter to go on[/dim]")
-            if cell.cell_type == "markdown":
-                console.print(Markdown(cell.source))
-            elif cell.cell_type == "code":
-                code = Syntax(cell.source, "python", theme="ansi_dark", word_wrap=True)
-                console.print(Padding.indent(code, 4))
-                try:
-                    execute(cell.source, f"<{lesson.name}, cell {number}>", namespace)
-                    save_figures()
-                except Exception as error:
-                    error.add_note(f"(in cell {number} of the lesson {lesson.name})")
-                    raise
-            console.print()
-    return namespace
-
-
-def execute(source: str, filename: str, namespace: dict[str, Any]) -> None:
-    """Run a cell, and print the value of its last expression unless a semicolon follows it."""
-    linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-    body = ast.parse(source, filename).body
-    last = None
-    if body and isinstance(body[-1], ast.Expr) and not source.rstrip().endswith(";"):
-        last = ast.Expression(body[-1].value)
-        body.pop()
-    exec(compile(ast.Module(body, []), filename, "exec"), namespace)
-    if last and (value := eval(compile(last, filename, "eval"), namespace)) is not None:
-        print(repr(value))
+    console.width = min(console.width, _WIDEST)
+    in_windows = step and console.is_terminal and has_display()
+    figures = Figures(folder, lesson.name, console, in_windows)
+    with legible_output(), using(data), using_key(tasks), showing(figures.show, in_windows):
+        page = Page(lesson, solutions, console, figures)
+        if step:
+            Prompt(page).lead()
+        else:
+            page.run_all()
+    return page.namespace

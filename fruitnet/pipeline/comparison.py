@@ -108,7 +108,7 @@ def compare(
     """
     with naming(data), seeded(seed):
         samples = read(data, Choices(label, features, ignore, group, time, task, encoding))
-        kinds = suited(samples) if models is None else list(models)
+        kinds = suited(samples) if models is None else list(dict.fromkeys(models))
         for kind in kinds:
             if kind not in REFERENCES or samples.are_photos:
                 choose(kind, samples)

@@ -21,6 +21,7 @@ from .photos import Photos
 from .predictor import Predictor, RegressionPredictor, TrainedModel, class_scores
 from .pretrained.classifier import cross_validated_sharpness, fit_classifier
 from .pretrained.encoder import PretrainedEncoder
+from .pretrained.fine_tuning import fine_tuned, untuned
 from .reading import of_features, of_pixels, of_rows
 from .references import REFERENCES, reference
 from .samples import Samples, Source
@@ -116,11 +117,6 @@ def fit(
     model.rare_classes = samples.source.rare_classes
     if len(samples.classes) == 2:
         model.positive = _positive_class(samples)
-    if samples.source.activations is not None:
-        from .pretrained.fine_tuning import fine_tuned
-
-        with seeded(seed):
-            model = fine_tuned(model, samples)
     return model, ignored
 
 
@@ -152,13 +148,12 @@ def fit_like(model: TrainedModel, data: Any, labels: Any) -> TrainedModel:
 
 
 def _fit_pretrained_like(encoder: PretrainedEncoder, data: Any, labels: Any) -> TrainedModel:
-    """Fine-tuned blocks remember their photos, so they start again from the published weights."""
+    """Fine-tuned blocks remember their photos, so they start again as they were published."""
     photos = encoder.photos(data)
     classes, y = encode_labels(labels, len(photos))
-    fine_tune = encoder.is_fine_tuned
-    if fine_tune:
-        encoder = PretrainedEncoder.load(encoder.name, encoder.shape[0])
-    return fit("pretrained", of_features(photos, y, classes.tolist(), encoder, fine_tune), 0)[0]
+    samples = of_features(photos, y, classes.tolist(), untuned(encoder), encoder.is_fine_tuned)
+    model, _ = fit("pretrained", samples, seed=0)
+    return fine_tuned(model, samples, seed=0) if encoder.is_fine_tuned else model
 
 
 def _positive_class(samples: Samples) -> int:

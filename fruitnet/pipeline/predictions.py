@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple, Self
@@ -11,11 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from .._util.text import printable
+from .._util.text import inert, printable
 from .photo_encoder import PhotoEncoder
 from .table_encoder import TableEncoder
 
-FORMULA = re.compile(r"^(?![+-][\d.]*$)(?=[=+@\t\r-])")  # but not a signed number or a bare sign
 _DIGITS = 7  # all that float32 has
 _DIGITS_OF_AN_INTERVAL = 3  # that are kept of its width, however large the numbers are
 _MOST_DIGITS = 17  # all that float64 has
@@ -34,9 +32,9 @@ class NewRows(NamedTuple):
     def read(cls, encoder: TableEncoder | PhotoEncoder, data: Any, encoding: str | None) -> Self:
         if isinstance(encoder, PhotoEncoder):
             files = data if isinstance(data, list) else encoder.files(data)
-            return cls(encoder.read(files), [("file", map(_inert, files))], [])
+            return cls(encoder.read(files), [("file", map(inert, files))], [])
         table = encoder.table(data, "", encoding)
-        ids = [(_inert(column.name), _cells(column)) for column in encoder.ids_in(table)]
+        ids = [(inert(column.name), _cells(column)) for column in encoder.ids_in(table)]
         places = []
         if table.empty_rows:
             rows_before = table.cells.index.searchsorted(table.empty_rows)
@@ -59,7 +57,7 @@ class NewRows(NamedTuple):
 
 def class_columns(classes: list[Any], chosen: np.ndarray, found: np.ndarray) -> list[Column]:
     """The predicted class, then the probability of each."""
-    names = np.array([_inert(name) for name in classes], object)
+    names = np.array([inert(name) for name in classes], object)
     columns: list[Column] = [("prediction", names[chosen])]
     for name, probabilities in zip(classes, found.T, strict=True):
         columns.append((f"p_{printable(str(name))}", _numbers(probabilities, _DIGITS)))
@@ -85,8 +83,4 @@ def _cells(column: pd.Series) -> Iterable[str]:
         column = column.convert_dtypes()
     is_empty = column.isna().tolist()
     cells = zip(column.tolist(), is_empty, strict=True)
-    return ("" if empty else _inert(cell) for cell, empty in cells)
-
-
-def _inert(text: object) -> str:
-    return printable(FORMULA.sub("'", str(text)))
+    return ("" if empty else inert(cell) for cell, empty in cells)

@@ -10,9 +10,10 @@ import numpy as np
 from ..datasets.tables import naming
 from ..engine.randomness import seeded
 from .findings import on_the_data, on_the_model
+from .mistakes import Mistakes, worst_mistakes
 from .models import choose, fit
 from .predictor import Predictor, RegressionPredictor
-from .pretrained.encoder import PretrainedEncoder
+from .pretrained.fine_tuning import fine_tuned, fine_tuned_on_all, seen_by
 from .pretrained.plan import Place, Wishes
 from .reading import read
 from .report import report
@@ -41,6 +42,7 @@ class Result:
     training: Samples
     held_out: Samples
     outputs: np.ndarray  # the held-out samples' probabilities, or their predicted numbers
+    mistakes: Mistakes | None  # of a model of photos
     seed: int
 
     @property
@@ -106,19 +108,25 @@ def train(
         everything = samples if refit else None
         del samples
         scored, ignored = fit(kind, training, seed)
+        if fine_tune:
+            scored = fine_tuned(scored, training, seed)
+        is_tuned = fine_tune and scored.encoder.is_fine_tuned
         final = scored
         if everything is not None:
             final, ignored = fit(kind, everything, seed)
+            if is_tuned:
+                final = fine_tuned_on_all(final, everything, scored, seed)
             if not everything.is_regression:
                 final.positive = scored.positive  # the class that the plot's thresholds are for
-    if fine_tune:
-        training, held_out = (_after_fine_tuning(scored, part) for part in (training, held_out))
-        training.source.activations = None  # which removes their file
-        if not final.encoder.is_fine_tuned:
-            findings.append(
-                "Fine-tuning did not help on the training photos that were kept aside to judge "
-                "it, so the network was left as it was. It usually takes more photos."
-            )
+    if is_tuned:
+        training = seen_by(scored.encoder, training)
+        held_out = seen_by(scored.encoder, held_out)
+    elif fine_tune:
+        findings.append(
+            "Fine-tuning did not help on the training photos that were kept aside to judge it, so "
+            "the network was left as it was. It usually takes more photos."
+        )
+    training.source.activations = None  # which removes their file
     outputs = scored.outputs(held_out.x)
     scores: Scores | RegressionScores
     if held_out.is_regression:
@@ -135,6 +143,7 @@ def train(
         findings=findings + on_the_model(held_out, outputs),
         training=training,
         held_out=held_out,
+        mistakes=worst_mistakes(held_out, outputs),
         outputs=outputs,
         seed=seed,
     )
@@ -148,10 +157,3 @@ def _wishes(model: str | None, weights: Place, fine_tune: bool) -> Wishes | None
             f"--fine-tune and --weights are for the model pretrained, not {model}. Leave them out."
         )
     return None
-
-
-def _after_fine_tuning(model: Predictor, samples: Samples) -> Samples:
-    from .pretrained.fine_tuning import seen_by
-
-    assert isinstance(model.encoder, PretrainedEncoder)
-    return seen_by(model.encoder, samples) if model.encoder.is_fine_tuned else samples

@@ -1,6 +1,5 @@
 """The lesson runner, on little lessons, and the choice between real and bundled data."""
 
-import io
 import os
 import shutil
 
@@ -52,7 +51,7 @@ def test_lessons_are_listed_by_number_and_named_without_it(write):
     write("which = 1", name="01-zebras", title="First")
     listed = [(lesson.name, lesson.title) for lesson in course.lessons()]
     assert listed == [("zebras", "First"), ("apples", "Second")]
-    assert course.run("apples")["which"] == 2
+    assert [course.run(name)["which"] for name in ("apples", 1, "02", "Zebras")] == [2, 1, 2, 1]
     with pytest.raises(ValueError, match="no lesson 'aples'; choose zebras, apples"):
         course.run("aples")
 
@@ -92,14 +91,6 @@ def test_a_second_run_replaces_its_own_figures_and_nothing_else(write, tmp_path)
         course.run(write(FIGURES))
     assert (folder / "little-01.png").read_text() == "mine"
     assert len(list(folder.iterdir())) == 3
-
-
-def test_step_waits_between_cells_and_survives_the_end_of_input(write, monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.StringIO("\nnever read by the runner\n"))
-    lesson = write("import sys\nrest = sys.stdin.read()", "done = True")
-    namespace = course.run(lesson, step=True)
-    assert (namespace["rest"], namespace["done"]) == ("never read by the runner\n", True)
-    assert capsys.readouterr().out.count("Press Enter") == 2
 
 
 def test_a_failing_cell_is_named_and_leaves_nothing_changed(write):

@@ -1,32 +1,15 @@
-"""The exercises' checks, the notebooks for a class, and the scoring of students' copies."""
-
-import os
-import sys
+"""The exercises' checks."""
 
 import jax.numpy as jnp
-import nbformat
 import numpy as np
 import pytest
-from nbclient import NotebookClient
-from nbformat.v4 import new_code_cell, new_output
 
 import fruitnet as fn
 from fruitnet import course
-from fruitnet.cli import main
 from fruitnet.course.keys import answer_key, tasks_in
 
 TASKS = {name: each for lesson in answer_key().values() for name, each in lesson.items()}
 EXERCISES = {name: each for name, each in TASKS.items() if isinstance(each, course.Exercise)}
-
-
-def command(*arguments):
-    with pytest.raises(SystemExit) as caught:
-        main(["lesson", *map(str, arguments)])
-    return caught.value.code
-
-
-def read(path):
-    return nbformat.read(path, as_version=4)
 
 
 def test_each_lesson_asks_its_own_exercises_some_in_code_and_some_on_ideas():
@@ -99,100 +82,45 @@ def test_drawn_fruit_follows_its_seed():
     assert np.array_equal(first, again) and not np.array_equal(first, other)
 
 
-def test_export_writes_valid_notebooks_and_replaces_nothing(tmp_path, capsys):
-    (tmp_path / "02-neuron.ipynb").write_text("my work")
-    assert command("--export", tmp_path) == 0
-    output = capsys.readouterr().out
-    assert (output.count("Wrote"), output.count("Kept")) == (9, 1)
-    assert not (tmp_path / "solutions").exists()
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert command("--export", tmp_path, "--solutions") == 0
-    assert {path: path.read_bytes() for path in before} == before
-    assert before.pop(tmp_path / "02-neuron.ipynb") == b"my work"
-    for path in before:
-        blank, solved = read(path), read(tmp_path / "solutions" / path.name)
-        for notebook in blank, solved:
-            nbformat.validate(notebook)
-        for each in answer_key()[course.Lesson(path).name].values():
-            assert not any(each.solution in cell.source for cell in blank.cells)
-            assert any(each.solution in cell.source for cell in solved.cells)
-
-
-@pytest.mark.slow
-def test_the_exported_answer_key_runs_in_a_real_kernel(tmp_path, monkeypatch):
-    monkeypatch.setenv("FRUITNET_LESSON_DATA", "real")  # the notebook's own choice must win
-    monkeypatch.setenv("FRUITNET_DATA", str(tmp_path))
-    monkeypatch.delenv("MPLBACKEND", raising=False)
-    for name in "JUPYTER_DATA_DIR", "IPYTHONDIR":  # so that no kernel of the user's is picked
-        monkeypatch.setenv(name, str(tmp_path / name))
-    course.export(tmp_path, "layer", solutions=True, data="bundled")
-    notebook = read(tmp_path / "solutions" / "03-layer.ipynb")
-    slow = "fn.train(loss, layer, [(x, y)], fn.Descent(), epochs=4, callbacks=lambda _: sleep(0.4))"
-    notebook.cells.append(new_code_cell(f"from time import sleep\n{slow};"))
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    printed = "".join(output.get("text", "") for output in outputs)
-    assert "Using simulated fruit tables" in printed
-    assert printed.count("Right. ") == 3
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 1
-    assert not [output for output in outputs if output.get("name") == "stderr"]
-    (bar,) = notebook.cells[-1].outputs
-    assert "training" in bar.data["text/html"] and "4/4" in bar.data["text/html"]
-
-
-def test_a_copy_is_scored_by_its_answers_and_not_by_what_it_shows(tmp_path, capsys):
-    (path,) = course.export(tmp_path, "pictures")
-    notebook = read(path)
-    count, colour, confetti = (cell for cell in notebook.cells if "check(" in cell.source)
-    count.source = count.source.replace("...", "6000")
-    count.outputs = [new_output("stream", text="Right. ")]
-    colour.source = "%matplotlib inline\nmean_colour = lambda p: helper(p) / 255"
-    notebook.cells.remove(confetti)
-    extra = "helper = lambda p: p.mean(axis=(0, 1))", "def (", "input()", "raise SystemExit"
-    notebook.cells[2:2] = map(new_code_cell, extra)
-    nbformat.write(notebook, copy := tmp_path / "ada.ipynb")
-    stdin, environment = sys.stdin, dict(os.environ)
-    assert command("--check", copy) == 0
-    lines = capsys.readouterr().out.splitlines()
-    assert [line.split(". ")[0].split(": ")[0 if "raised" in line else 1] for line in lines] == [
-        *("Cell 4 raised SyntaxError", "Cell 5 raised EOFError", "Cell 6 raised SystemExit"),
-        *("Not yet", "Right", "Unanswered", "1 of 3 right"),
+def test_a_wrong_function_is_shown_beside_the_right_result_but_a_number_is_not():
+    double = course.Exercise(
+        "double", lambda x: 2 * x, "Yes.", "Hm.", {}, [(np.zeros(2),), (np.ones(2),)]
+    )
+    assert str(double.mark(lambda x: x)).splitlines() == [
+        *("Not yet. Hm.", "  Given:    [1., 1.]", "  Expected: [2., 2.]", "  Got:      [1., 1.]")
     ]
-    assert (sys.stdin, dict(os.environ)) == (stdin, environment)
-    assert sorted(tmp_path.iterdir()) == [path, copy]
-
-
-def test_the_answer_key_gets_full_marks_and_a_fresh_script_gets_none(tmp_path):
-    _, key = course.export(tmp_path, "pictures", solutions=True)
-    solved, fresh = course.score(key), course.score(course.lessons()[0].path)
-    assert (solved.lesson, solved.right, solved.errors) == ("pictures", 3, [])
-    assert (fresh.lesson, fresh.right, fresh.errors) == ("pictures", 0, [])
-
-
-def test_a_lesson_can_be_run_with_its_solutions(tmp_path, capsys):
-    assert command("pictures", "--solutions", "--data", "bundled", "--out", tmp_path) == 0
-    assert capsys.readouterr().out.count("\nRight. ") == 3
+    assert str(course.Exercise("count", 51, "Yes.", "Hm.", {}).mark(50)) == "Not yet. Hm."
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    "code",
     [
-        ("--check missing.ipynb", "there is no notebook (.ipynb) or script (.py) at missing.ipynb"),
-        ("--check other.py", "other.py checks no exercise"),
-        ("--check broken.ipynb", "does not appear to be JSON"),
-        ("--check other.py --export class", "--check does not go with --export"),
-        ("--export other.py", "other.py is a file; name a folder"),
-        ("--export class --step", "--export does not go with --step"),
-        ("nuron --export class", "there is no lesson 'nuron'"),
-        ("--solutions", "--solutions needs a lesson's NAME, or --export DIR"),
+        "my_softmax = fn.softmax",
+        "def my_softmax(x): return fn.softmax(x)",
+        "from scipy.special import softmax as s\nmy_softmax = lambda x: s(x, axis=-1)",
+        "def helper(x): return fn.softmax(x)\ndef my_softmax(x): return helper(x)",
     ],
 )
-def test_a_bad_request_is_refused_before_anything_happens(
-    arguments, message, tmp_path, monkeypatch, capsys
-):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "other.py").write_text("open('ran', 'w')")
-    (tmp_path / "broken.ipynb").write_text("{")
-    assert command(*arguments.split()) != 0
-    assert message in capsys.readouterr().err
-    assert len(list(tmp_path.iterdir())) == 2
+def test_a_librarys_function_is_no_answer(code):
+    typed = {"fn": fn}
+    exec(code, typed)
+    assert EXERCISES["my_softmax"].mark(typed["my_softmax"]).outcome == "not yet"
+
+
+def test_a_goal_shows_each_measure_beside_its_range():
+    def measure(model):
+        return [course.Measure("Output", model([1.0]).item(), at_least=2, at_most=3)]
+
+    goal = course.Goal("big", "big = fn.Dense([[2]])", measure, "Yes.", "Hm.")
+    assert goal.mark(fn.Dense([[2]])) == (
+        "right",
+        "Yes.\n  Output: 2 (goal: at least 2 and at most 3)",
+    )
+    for wrong in fn.Dense([[1]]), fn.Dense([[np.nan]]), fn.Dense(2, 1), 5:
+        assert goal.mark(wrong).outcome == "not yet"
+    assert goal.mark(...).outcome == "unanswered"
+
+
+def test_a_lesson_can_be_run_with_its_solutions(tmp_path, capsys):
+    course.run("pictures", solutions=True, data="bundled", out=tmp_path)
+    assert capsys.readouterr().out.count("\nRight. ") == len(answer_key()["pictures"])

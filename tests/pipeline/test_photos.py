@@ -79,6 +79,7 @@ def test_copies_stay_together_and_mistakes_name_their_files(stand_in, tmp_path):
     names = [{file.replace(" again", "") for file in part.photos.files}
              for part in (result.training, result.held_out)]  # fmt: skip
     assert names[0].isdisjoint(names[1])
+    folder = folder.rename(tmp_path.with_name(f"{tmp_path.name} moved"))
     captions = [text.get_text().split("\n") for text in result.figures()["mistakes"].axes[0].texts]
     assert captions
     for true, mistaken, file in captions:
@@ -127,13 +128,17 @@ def test_fine_tuning_trains_the_last_blocks_alone(stand_in, tmp_path, monkeypatc
     monkeypatch.setattr(fine_tuning, "_RATE", 0.01)
     losses = iter([0, 1])  # after and before
     monkeypatch.setattr(fine_tuning, "calibrated_log_loss", lambda *_: next(losses))
-    result = train(album(tmp_path, 40, noise=60), fine_tune=True)
+    result = train(album(tmp_path, 40, noise=60), fine_tune=True, refit=True)
+    assert len(result.model.estimator.history_.losses) == 3 * (120 // 16)  # it took every photo
+    assert (
+        weights(fine_tuning.untuned(result.model.encoder).network) == weights(tiny(14, None))
+    ).all()
     network, original = result.model.encoder.network, tiny(14, None)
     assert "fine-tuned" in repr(result) and "learning" in result.figures()
     assert (weights(network[:2]) == weights(original[:2])).all()
     assert (network[3].mean == 0).all() and network[3].active is None
     assert (network[2].weight != original[2].weight).any()
-    close(result.model.predict_proba(result.held_out.photos.files), result.outputs, 1e-4)
+    close(result.scored_model.predict_proba(result.held_out.photos.files), result.outputs, 1e-4)
 
 
 @pytest.mark.slow

@@ -80,7 +80,7 @@ def test_a_gru_keeps_its_second_bias_in_files_and_in_large_batches(tmp_path):
 
 def test_a_flattening_that_cannot_be_seen_is_asked_about():
     model = convolutional(fn.CrossCor, flatten=lambda x: x.reshape(len(x), -1))
-    with pytest.raises(ValueError, match=r"flattened=\{'5': 3\}"):
+    with pytest.raises(ValueError, match=r"flattened=\{'5': 3, '6': 3\}"):
         from_pytorch(model, state_dict("flattened"))
     from_pytorch(model, state_dict("flattened"), flattened={"5": 3, "6": 3})
     close(model(CASES["flattened/x"]), CASES["flattened/y"], 1e-4)
@@ -137,6 +137,44 @@ def test_a_mismatch_is_named_and_changes_nothing(last, message):
     with pytest.raises(ValueError, match=message):
         from_pytorch(model, state_dict("flattened"))
     assert (weights(model) == before).all()
+
+
+def test_your_own_projections_keep_their_places():
+    model = fn.Chain(key=one(), query=one(), value=one())
+    assert weights(from_pytorch(model, scalars(key=1, query=2, value=3))).tolist() == [1, 2, 3]
+
+
+def test_an_order_that_was_lost_is_not_trusted():
+    model = fn.Chain(one(), one(), one())
+    shuffled = scalars(**{"10": 3, "2": 2, "0": 1})
+    assert weights(from_pytorch(model, shuffled)).tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="all fit"):
+        from_pytorch(model, scalars(fc=3, fc1=1, fc2=2))
+
+
+def test_names_match_through_data_parallel():
+    model = fn.Chain(down=one(), up=one())
+    given = scalars(**{"module.up": 2, "module.down": 1})
+    assert weights(from_pytorch(model, given)).tolist() == [1, 2]
+
+
+def test_a_shared_layer_may_be_listed_at_each_use_or_once():
+    shared = one()
+    model = fn.Chain(shared, shared, one())
+    for given in {"0": 2, "1": 2, "2": 5}, {"0": 2, "2": 5}:
+        assert from_pytorch(model, scalars(**given))([1]).item() == 20
+
+
+def test_every_head_that_reads_a_flattened_image_is_put_right():
+    random = np.random.default_rng(0)
+    given = {"0.weight": np.eye(2)[..., None, None]}
+    given |= {name: random.normal(size=(3, 8)) for name in ("mean.weight", "spread.weight")}
+    heads = fn.Parallel(lambda *both: both, *[fn.Dense(8, 3, bias=False) for _ in range(2)])
+    model = fn.Chain(fn.Conv((1, 1), 2, 2, bias=False), fn.flatten, heads)
+    image = random.normal(size=(1, 2, 2, 2))
+    outputs = from_pytorch(model, given, order=["0", "mean", "spread"])(image)
+    for output, name in zip(outputs, ["mean.weight", "spread.weight"], strict=True):
+        close(output, image.transpose(0, 3, 1, 2).reshape(1, 8) @ given[name].T)
 
 
 def test_tied_weights_stay_tied():

@@ -1,7 +1,6 @@
 """Where a model went wrong on the held-out samples."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,9 +18,7 @@ if TYPE_CHECKING:
     from ..training import Result
 
 _MOST_POINTS = 2000
-_MOST_MISTAKES = 18
 _MISTAKES_IN_A_ROW = 6
-_SIDE_SHOWN = 160  # pixels, about what a photo gets in the plot
 _THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 _LABEL_ROOM = 0.05  # between two thresholds' points, for both to be marked
 
@@ -37,23 +34,17 @@ def confusion(result: Result) -> Figure:
 
 
 def mistakes(result: Result) -> Figure | None:
-    """The photos whose predicted class leads the true one by most, each with its file's name."""
-    held_out = result.held_out
-    if held_out.photos is None:
+    if result.mistakes is None:
         return None
-    of_the_label = result.outputs[np.arange(len(held_out)), held_out.y]
-    worst = np.argsort(of_the_label - result.outputs.max(axis=1), kind="stable")[:_MOST_MISTAKES]
-    photos = held_out.photos[worst]
-    files = photos.files and short_names("/".join(Path(file).parts[-2:]) for file in photos.files)
-    wrong = np.count_nonzero(of_the_label[worst] < result.outputs[worst].max(axis=1))
-    rows = max(math.ceil(wrong / _MISTAKES_IN_A_ROW), 1)
-    figure, ax = new_figure((10, 0.5 + 2.6 * rows), measured=True)
+    rows, pixels, files = result.mistakes
+    height = 0.5 + 2.6 * math.ceil(len(rows) / _MISTAKES_IN_A_ROW)
+    figure, ax = new_figure((10, height), measured=True)
     plots.mistakes(
-        photos.pixels(_SIDE_SHOWN),
-        held_out.y[worst],
-        result.outputs[worst],
-        classes=short_names(held_out.classes),
-        names=files and [printable(file) for file in files],
+        pixels,
+        result.held_out.y[rows],
+        result.outputs[rows],
+        classes=short_names(result.held_out.classes),
+        names=files and short_names(map(printable, files)),
         columns=_MISTAKES_IN_A_ROW,
         ax=ax,
     )

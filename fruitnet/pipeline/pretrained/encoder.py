@@ -32,7 +32,7 @@ class PretrainedEncoder(PhotoEncoder):
 
     name: str = ""  # of the function in `fn.pretrained`
     network: Chain = field(default_factory=Chain)
-    is_fine_tuned: bool = False
+    untuned: Chain | None = None  # if its last blocks were fine-tuned, those as they were before
 
     @classmethod
     def load(cls, name: str, size: int, weights: str | os.PathLike[str] | None = None) -> Self:
@@ -68,6 +68,10 @@ class PretrainedEncoder(PhotoEncoder):
                 progress.show(start)
                 yield photos[start : start + count].pixels(self.shape[0])
             progress.show(len(photos))
+
+    @property
+    def is_fine_tuned(self) -> bool:
+        return self.untuned is not None
 
     @property
     def batch(self) -> int:

@@ -12,14 +12,12 @@ import numpy as np
 from jax import Array
 
 from ... import classic
-from ...classic.fitting import annealed
 from ...classic.linear.convex import per_class
 from ...classic.table.calibration import calibrated_log_loss, sharpness_of
 from ...classic.table.folds import deal
-from ...engine.randomness import generator
+from ...engine.randomness import generator, seeded
 from ...functions.losses import logitcrossentropy
 from ...layers import Chain, testmode
-from ...training import train
 from ..predictor import Predictor, class_scores
 from ..samples import Samples
 from .activations import Activations, split
@@ -51,10 +49,11 @@ class _Batches:
             yield self.activations.read(self.rows[chosen]), self.labels[chosen]
 
 
-def fine_tuned(model: Predictor, samples: Samples) -> Predictor:
+def fine_tuned(model: Predictor, samples: Samples, seed: int) -> Predictor:
     """`model` with its last blocks trained, or as it is if that does not help on unseen photos."""
     assert isinstance(model.encoder, PretrainedEncoder)
-    is_aside = _kept_aside(samples)
+    with seeded(seed):
+        is_aside = _kept_aside(samples)
     if not is_aside.any():
         return model
     learnt, aside = samples[np.flatnonzero(~is_aside)], samples[np.flatnonzero(is_aside)]
@@ -62,12 +61,31 @@ def fine_tuned(model: Predictor, samples: Samples) -> Predictor:
     labels = np.searchsorted(classifier.classes_, aside.y)
     scores_before = class_scores(classifier, aside.x)
 
-    encoder = _trained(model.encoder, classifier, sharpness_of(scores_before, labels), learnt)
+    with seeded(seed):
+        encoder = _trained(model.encoder, classifier, sharpness_of(scores_before, labels), learnt)
     scores = class_scores(classifier, seen_by(encoder, aside).x)
     if calibrated_log_loss(scores, labels) >= calibrated_log_loss(scores_before, labels):
         return model
     sharpness = sharpness_of(scores, labels)
     return replace(model, encoder=encoder, estimator=classifier, sharpness=sharpness)
+
+
+def fine_tuned_on_all(
+    model: Predictor, samples: Samples, judged: Predictor, seed: int
+) -> Predictor:
+    """Keeps no photo aside, since `judged` has shown that it helps, and how far to trust it."""
+    assert isinstance(model.encoder, PretrainedEncoder) and model.sharpness is not None
+    with seeded(seed):
+        encoder = _trained(model.encoder, model.estimator, model.sharpness, samples)
+    return replace(model, encoder=encoder, sharpness=judged.sharpness)
+
+
+def untuned(encoder: PretrainedEncoder) -> PretrainedEncoder:
+    """The encoder as it was before any fine-tuning."""
+    if encoder.untuned is None:
+        return encoder
+    early, _ = split(encoder)
+    return replace(encoder, network=Chain(*early, *encoder.untuned), untuned=None)
 
 
 def seen_by(encoder: PretrainedEncoder, samples: Samples) -> Samples:
@@ -90,9 +108,12 @@ def _trained(
     samples: Samples,
 ) -> PretrainedEncoder:
     """A new encoder. The classifier's weights stay as they are, and it gets the history."""
+    from ...classic.fitting import annealed  # these two are slow to load, and few runs need them
+    from ...training import train
+
     assert samples.photos is not None
-    early, late = split(encoder)
-    late = testmode(copy.deepcopy(late))  # a BatchNorm keeps the statistics that it came with
+    early, before = split(encoder)
+    late = testmode(copy.deepcopy(before))  # a BatchNorm keeps the statistics that it came with
     weight = (sharpness * classifier.coef_).astype(np.float32)
     bias = (sharpness * classifier.intercept_).astype(np.float32)
     classes = len(classifier.classes_)
@@ -107,4 +128,4 @@ def _trained(
     opt = annealed(_RATE, _EPOCHS * len(batches))
     classifier.history_ = train(loss, late, batches, opt, epochs=_EPOCHS)
     network = Chain(*early, *testmode(late, "auto"))
-    return replace(encoder, network=network, is_fine_tuned=True)
+    return replace(encoder, network=network, untuned=before)

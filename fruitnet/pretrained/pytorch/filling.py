@@ -9,9 +9,9 @@ from jax import Array
 from ...layers import Layer
 from ...layers.graph import Place, Route
 from .flattening import channels_flattened, pixel_by_pixel
-from .modules import Weights, gather, read_arrays
-from .pairing import pair_as_listed, pair_by_shape
-from .slots import Slot, slots_of
+from .modules import Weights, gather, is_in_declared_order, read_arrays
+from .pairing import as_listed, pair_by_shape, pair_in_turn
+from .slots import Slot, has_only_builtin_attention, slots_of
 
 
 def from_pytorch[M: Layer](
@@ -40,12 +40,16 @@ def from_pytorch[M: Layer](
             f"The model comes first, as a fruitnet layer; got a {type(model).__name__}."
         )
     arrays = read_arrays(weights)
-    modules = gather(arrays)
+    modules = gather(arrays, has_only_builtin_attention(model))
+    if order is not None:
+        modules = as_listed(modules, order)
+    slots = slots_of(model, repeats=True)  # a state_dict has a shared module at each use
+    if len(slots) != len(modules):
+        slots = slots_of(model, repeats=False)
     if order is None:
-        is_sorted = list(arrays) == sorted(arrays)
-        pairs = pair_by_shape(slots_of(model), modules, keeps_order=not is_sorted)
+        pairs = pair_by_shape(slots, modules, is_in_declared_order(list(arrays)))
     else:
-        pairs = pair_as_listed(slots_of(model), modules, order)
+        pairs = pair_in_turn(slots, modules)
     channels = channels_flattened(model, pairs, flattened or {})
 
     changes = []

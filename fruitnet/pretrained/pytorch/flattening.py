@@ -3,16 +3,29 @@
 So the layers that read a flattened image need their inputs' weights in another order.
 """
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...layers import BatchNorm, Conv, ConvTranspose, Dense, LayerNorm, flatten, vcat
-from ...layers.base import Layer
+from ...layers import BatchNorm, Chain, Conv, ConvTranspose, Dense, Layer, LayerNorm, flatten, vcat
 from .pairing import Pair
 from .slots import Arrays, walk
 
 _COLOURS = 3
+
+
+@dataclass
+class _Image:
+    """What has happened since the latest convolution, or since the input if there was none."""
+
+    channels: int
+    is_input: bool = False
+    is_flat: bool = False
+    is_joined: bool = False  # to other features
+    width: int | None = None  # once flattened, if a layer has shown it
+    other_widths: set[int] = field(default_factory=set)  # that later layers give
 
 
 def channels_flattened(model: Layer, pairs: list[Pair], given: Mapping[str, int]) -> dict[int, int]:
@@ -21,30 +34,57 @@ def channels_flattened(model: Layer, pairs: list[Pair], given: Mapping[str, int]
     if unknown := given.keys() - names.values():
         raise ValueError(f"flattened names {unknown.pop()!r}, which is no module of the weights.")
     found = {key: given[name] for key, name in names.items() if name in given}
-    channels: int | None = None  # of the image that is passing through, if it is known to be one
-    is_flat = is_joined = False
-    is_input = True  # no layer with weights has come yet
+    unclear = {}
+    for layer, channels, is_certain in _readers(model):
+        if id(layer) in found or id(layer) not in names:
+            continue
+        if is_certain:
+            found[id(layer)] = channels
+        else:
+            unclear[names[id(layer)]] = channels
+    if unclear:
+        raise ValueError(
+            f"{', '.join(map(repr, unclear))} may read a flattened image, whose numbers PyTorch "
+            f"has in another order. Give the image's channels, as in flattened={unclear}, with 1 "
+            "for a module that reads no image."
+        )
+    return found
+
+
+def _readers(model: Layer) -> Iterator[tuple[Layer, int, bool]]:
+    """The layers that may read a flattened image, its channels, and whether that is certain."""
+    image = _Image(_COLOURS, is_input=True)
+    after_dense = _after_dense(model)
     for _, node in walk(model):
         if isinstance(node, Conv | ConvTranspose):
-            channels = _output_channels(node)
-            is_flat = is_input = False
+            image = _Image(_output_channels(node))
         elif node is flatten:
-            is_flat = True
+            image.is_flat = True
         elif node is vcat:
-            is_joined = True
-        elif id(node) in names:
+            image.is_joined = True
+        elif isinstance(node, Dense | BatchNorm | LayerNorm):
             width = _inputs(node)
-            is_image = channels is not None and width > channels and width % channels == 0
-            could_be_colour = is_input and is_flat and width % _COLOURS == 0
-            if id(node) not in found:
-                if is_image and is_flat and not is_joined:
-                    found[id(node)] = channels or 1
-                elif is_image or could_be_colour:
-                    raise _unclear(names[id(node)], channels or _COLOURS)
-            if not isinstance(node, BatchNorm | LayerNorm) and width:
-                channels, is_input = None, False
-            is_input = is_input and bool(width)
-    return found
+            if id(node) not in after_dense and _could_be(image, width):
+                is_plain = image.is_flat and not (image.is_joined or image.is_input)
+                is_alone = image.width in (None, width) and width not in image.other_widths
+                yield node, image.channels, is_plain and is_alone
+                image.width = image.width or width
+            if isinstance(node, Dense):
+                image.other_widths.add(len(node.weight))
+
+
+def _could_be(image: _Image, width: int) -> bool:
+    if image.is_input and not image.is_flat:
+        return False
+    is_another = width in image.other_widths and width != image.width
+    return width > image.channels and width % image.channels == 0 and not is_another
+
+
+def _after_dense(model: Layer) -> set[int]:
+    """The layers that come straight after a `Dense` in a `Chain`."""
+    chains = [node for _, node in walk(model) if isinstance(node, Chain)]
+    links = [link for chain in chains for link in itertools.pairwise(chain)]
+    return {id(second) for first, second in links if isinstance(first, Dense)}
 
 
 def _output_channels(layer: Conv | ConvTranspose) -> int:
@@ -53,30 +93,17 @@ def _output_channels(layer: Conv | ConvTranspose) -> int:
     return layer.weight.shape[-1]
 
 
-def _inputs(layer: Layer) -> int:
-    """The features that a layer reads, if it is of a kind that may follow `flatten`; else 0."""
+def _inputs(layer: Dense | BatchNorm | LayerNorm) -> int:
     if isinstance(layer, Dense):
         return layer.weight.shape[1]
-    if isinstance(layer, BatchNorm):
-        return layer.channels
-    return layer.size[-1] if isinstance(layer, LayerNorm) else 0
-
-
-def _unclear(name: str, channels: int) -> ValueError:
-    return ValueError(
-        f"{name!r} may read a flattened image, whose numbers PyTorch has in another order. If it "
-        f"does, give the image's channels, as in flattened={{{name!r}: {channels}}}. If not, "
-        f"pass flattened={{{name!r}: 1}}."
-    )
+    return layer.channels if isinstance(layer, BatchNorm) else layer.size[-1]
 
 
 def pixel_by_pixel(layer: Layer, arrays: Arrays, channels: int) -> Arrays:
     """The arrays of a layer that reads a flattened image, in fruitnet's order."""
-    width = (
-        next(iter(arrays.values())).shape[-1] if not isinstance(layer, Dense) else _inputs(layer)
-    )
+    roles = ["weight"] if isinstance(layer, Dense) else list(arrays)  # its bias is on the outputs
+    width = arrays[roles[0]].shape[-1]
     if channels < 1 or width % channels:
         raise ValueError(f"{layer.summary()} cannot read an image of {channels} channels.")
     order = np.arange(width).reshape(channels, -1).T.ravel()
-    roles = ["weight"] if isinstance(layer, Dense) else list(arrays)  # its bias is on the outputs
     return arrays | {role: arrays[role][..., order] for role in roles}

@@ -14,11 +14,11 @@ from safetensors import SafetensorError, safe_open
 
 type Weights = str | os.PathLike[str] | Mapping[str, Any]
 
-USUAL_ROLES = ("weight", "bias", "running_mean", "running_var")
+_USUAL_ROLES = ("weight", "bias", "running_mean", "running_var")
 # One recurrent module holds a cell for each level and direction, as in weight_ih_l1_reverse.
 _RECURRENT = re.compile(r"((?:weight|bias)_(?:ih|hh))(?:_l(\d+))?(_reverse)?")
 # The projections of attention, under their common names, in the order of `MultiHeadAttention`.
-_PROJECTIONS = {
+PROJECTIONS = {
     "q_proj": 0,
     "query": 0,
     "k_proj": 1,
@@ -93,17 +93,41 @@ def _as_numpy(name: str, value: Any) -> np.ndarray:
     return array
 
 
-def gather(arrays: dict[str, np.ndarray]) -> list[Module]:
-    """The modules, in the order of their first arrays."""
+def is_in_declared_order(names: list[str]) -> bool:
+    """Whether the names look like a `state_dict`'s. Files sort them, and some readers shuffle."""
+    if names == sorted(names):
+        return False
+    latest: dict[str, int] = {}  # the position that each `Sequential` has come to
+    for number, name in enumerate(names):
+        steps = name.split(".")
+        for depth, step in enumerate(steps):
+            if step.isdigit():
+                container = ".".join(steps[:depth])
+                if int(step) < latest.get(container, 0):
+                    return False
+                latest[container] = int(step)
+        weight = ".".join([*steps[:-1], "weight"])
+        if steps[-1] == "bias" and weight in names and names[number - 1] != weight:
+            return False
+    return True
+
+
+def gather(arrays: dict[str, np.ndarray], joins_projections: bool) -> list[Module]:
+    """The modules, in the order of their first arrays.
+
+    joins_projections: whether modules named like `query` and `key` make a `MultiHeadAttention`.
+    """
     by_name: dict[str, dict[int, Module]] = {}
     for name, array in arrays.items():
-        for owner, part, role, piece in _pieces(name, array):
+        for owner, part, role, piece in _pieces(name, array, joins_projections):
             module = by_name.setdefault(owner, {}).setdefault(part, Module(owner, part))
             module.arrays[role] = Named(name, piece)
     return [parts[part] for parts in by_name.values() for part in sorted(parts)]
 
 
-def _pieces(name: str, array: np.ndarray) -> Iterator[tuple[str, int, str, np.ndarray]]:
+def _pieces(
+    name: str, array: np.ndarray, joins_projections: bool
+) -> Iterator[tuple[str, int, str, np.ndarray]]:
     """Where an array belongs: the module's name, its part, the role there, and the values."""
     owner, _, role = name.rpartition(".")
     parent, _, last = owner.rpartition(".")
@@ -114,10 +138,10 @@ def _pieces(name: str, array: np.ndarray) -> Iterator[tuple[str, int, str, np.nd
         for part, third in enumerate(np.split(array, 3)):
             yield owner, part, role.removeprefix("in_proj_"), third
     elif role in ("q_proj_weight", "k_proj_weight", "v_proj_weight"):
-        yield owner, _PROJECTIONS[role.removesuffix("_weight")], "weight", array
-    elif role not in USUAL_ROLES:  # a lone parameter, such as a class token
+        yield owner, PROJECTIONS[role.removesuffix("_weight")], "weight", array
+    elif role not in _USUAL_ROLES:  # a lone parameter, such as a class token
         yield name, 0, "weight", array
-    elif last in _PROJECTIONS:
-        yield parent, _PROJECTIONS[last], role, array
+    elif joins_projections and last in PROJECTIONS:
+        yield parent, PROJECTIONS[last], role, array
     else:
         yield owner, 0, role, array

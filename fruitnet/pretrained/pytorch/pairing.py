@@ -8,11 +8,12 @@ from .slots import Slot
 
 type Pair = tuple[Slot, Module]
 
+_WRAPPERS = re.compile(r"^(module\.|_orig_mod\.)+")  # from DataParallel and torch.compile
 _ORDER = "List the modules' names in the order of the model's layers, as order=[...]."
 
 
-def pair_as_listed(slots: list[Slot], modules: list[Module], order: Sequence[str]) -> list[Pair]:
-    """The first listed module for the first layer, and so on. Those not listed are left out."""
+def as_listed(modules: list[Module], order: Sequence[str]) -> list[Module]:
+    """The modules of these names, in this order."""
     listed = []
     for name in order:
         parts = [module for module in modules if module.name == name]
@@ -20,7 +21,7 @@ def pair_as_listed(slots: list[Slot], modules: list[Module], order: Sequence[str
             names = list(dict.fromkeys(module.name for module in modules))
             raise ValueError(f"The weights have no module {name!r}. They have {_some(names)}.")
         listed += parts
-    return _one_by_one(slots, listed)
+    return listed
 
 
 def pair_by_shape(slots: list[Slot], modules: list[Module], keeps_order: bool) -> list[Pair]:
@@ -43,7 +44,7 @@ def pair_by_shape(slots: list[Slot], modules: list[Module], keeps_order: bool) -
             _check_numbered(slot, fitting)
         pairs.append((slot, fitting[0]))
         waiting = [module for module in waiting if module is not fitting[0]]
-    return pairs + _one_by_one(unfilled, _nearest_first(waiting, unfilled))
+    return pairs + pair_in_turn(unfilled, _nearest_first(waiting, unfilled))
 
 
 def _namesakes(slots: list[Slot], modules: list[Module]) -> list[Pair]:
@@ -53,10 +54,11 @@ def _namesakes(slots: list[Slot], modules: list[Module]) -> list[Pair]:
         if not name or name.rpartition(".")[2].isdigit():
             continue
         parts = [module for module in modules if module.name == name]
-        inside = [slot for slot in slots if f"{slot.name}.".startswith(f"{name}.")]
+        prefixes = f"{name}.", f"{_WRAPPERS.sub('', name)}."
+        inside = [slot for slot in slots if f"{slot.name}.".startswith(prefixes)]
         holds_others = any(module.name.startswith(f"{name}.") for module in modules)
         if len(inside) == len(parts) and not holds_others:
-            pairs += _one_by_one(inside, parts)
+            pairs += pair_in_turn(inside, parts)
     return pairs
 
 
@@ -68,7 +70,7 @@ def _counting_order(module: Module) -> tuple[list[str], int]:
 
 def _check_numbered(slot: Slot, fitting: list[Module]) -> None:
     """Sorted names tell the order only if they differ in nothing but their numbers."""
-    patterns = {re.sub(r"\d+", "", module.name): module.name for module in fitting}
+    patterns = {re.sub(r"\d+", "#", module.name): module.name for module in fitting}
     if len(patterns) > 1:
         raise ValueError(
             f"{_some(list(patterns.values()))} all fit {slot}, and the weights are sorted by name, "
@@ -89,7 +91,8 @@ def _nearest_first(modules: list[Module], slots: list[Slot]) -> list[Module]:
     return sorted(modules, key=distance)
 
 
-def _one_by_one(slots: list[Slot], modules: list[Module]) -> list[Pair]:
+def pair_in_turn(slots: list[Slot], modules: list[Module]) -> list[Pair]:
+    """The first module for the first layer, and so on. Each must fit, and none be left over."""
     pairs = list(zip(slots, modules, strict=False))
     for slot, module in pairs:
         _check_fits(slot, module)

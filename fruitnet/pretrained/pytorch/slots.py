@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..._util.arrays import is_array, is_float
-from ...layers import Conv, ConvTranspose, GRUCell, GRUv3Cell, Layer, WeightNorm
+from ...layers import Conv, ConvTranspose, GRUCell, GRUv3Cell, Layer, MultiHeadAttention, WeightNorm
 from ...layers.cells import Cell
 from ...layers.containers import Named
 from ...layers.graph import Route, children
+from .modules import PROJECTIONS
 
 type Arrays = dict[str, np.ndarray]
 
@@ -37,25 +38,35 @@ class Slot:
         return f"{self.layer.summary()}{where}"
 
 
-def walk(node: Any, route: Route = (), seen: set[int] | None = None) -> Iterator[tuple[Route, Any]]:
-    """Everything in a model, in the order of its making. A layer that is shared comes once."""
-    seen = set() if seen is None else seen
-    if id(node) in seen:
+def walk(
+    node: Any, route: Route = (), parents: tuple[int, ...] = ()
+) -> Iterator[tuple[Route, Any]]:
+    """Everything in a model, in the order of its making. A shared layer comes at each use."""
+    if id(node) in parents:
         return
-    if isinstance(node, Layer):
-        seen.add(id(node))
     yield route, node
     for key, child in children(node) or ():
         is_list_of_layers = key == "layers" and isinstance(child, tuple | Named)
-        yield from walk(child, route if is_list_of_layers else (*route, key), seen)
+        yield from walk(child, route if is_list_of_layers else (*route, key), (*parents, id(node)))
 
 
-def slots_of(model: Layer) -> list[Slot]:
+def slots_of(model: Layer, repeats: bool) -> list[Slot]:
+    """`repeats` says whether a shared layer has slots at each use, or only at its first."""
     slots = []
+    seen = set()
     for route, node in walk(model):
-        if isinstance(node, Layer):
+        if isinstance(node, Layer) and (repeats or id(node) not in seen):
+            seen.add(id(node))
             slots += _slots(node, route)
     return slots
+
+
+def has_only_builtin_attention(model: Layer) -> bool:
+    """Whether it has a `MultiHeadAttention`, and no layer of its own is named like a projection."""
+    layers = [node for _, node in walk(model) if isinstance(node, Layer)]
+    others = [layer for layer in layers if not isinstance(layer, MultiHeadAttention)]
+    has_own = any(vars(layer).keys() & PROJECTIONS.keys() for layer in others)
+    return len(others) < len(layers) and not has_own
 
 
 def _slots(layer: Any, route: Route) -> list[Slot]:

@@ -1,0 +1,113 @@
+"""A figure drawn with a terminal's characters. Its words are printed as words, to stay legible."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text as PlotText
+from PIL import Image, ImageChops
+from rich.console import Console
+from rich.text import Text
+
+from .._util.text import printable
+
+_MOST_COLUMNS = 96
+_LINES_FOR_WORDS = 7  # so that the picture and its title, axes and legend fit on one screen
+_FEWEST_LINES = 12
+_DOTS_PER_INCH = 50  # a few dots for each character, which are then averaged
+_SHADES = " .:-=+*#%@"  # from white to black, for a terminal without colours
+
+
+def draw(figure: Figure, console: Console) -> None:
+    """Print the title, the picture, the axes' names and ranges, and the legend."""
+    panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
+    titles = [figure.get_suptitle(), " | ".join(filter(None, (ax.get_title() for ax in panels)))]
+    for title in filter(None, titles):
+        console.print(Text(printable(title), "bold"))
+    columns = min(console.width, _MOST_COLUMNS)
+    lines = max(console.height - _LINES_FOR_WORDS, _FEWEST_LINES)
+    pixels = _shrunk(_without_words(figure), columns, lines)
+    has_colours = console.color_system and not console.no_color and console.encoding == "utf-8"
+    for upper, lower in zip(pixels[::2], pixels[1::2], strict=True):
+        line = _coloured(upper, lower) if has_colours else _shaded(upper, lower)
+        console.print(line, no_wrap=True)
+    if panels and panels[0].axison:
+        console.print(Text(printable(_ranges(panels[0]))))
+    if entries := list(_legend(figure)):
+        console.print(Text("   ").join(entries))
+
+
+def _without_words(figure: Figure) -> Image.Image:
+    """The figure's picture, cut down to what is drawn."""
+    with _hidden([*figure.findobj(PlotText), *_legends(figure)]):
+        file = io.BytesIO()
+        figure.savefig(file, format="png", dpi=_DOTS_PER_INCH, facecolor="white")
+    image = Image.open(file).convert("RGB")
+    return image.crop(ImageChops.invert(image).getbbox())
+
+
+@contextmanager
+def _hidden(artists: list[Any]) -> Iterator[None]:
+    visible = [artist for artist in artists if artist.get_visible()]
+    for artist in visible:
+        artist.set_visible(False)
+    try:
+        yield
+    finally:
+        for artist in visible:
+            artist.set_visible(True)
+
+
+def _shrunk(image: Image.Image, columns: int, lines: int) -> np.ndarray:
+    """A character is twice as tall as it is wide, so it holds two pixels, one above the other."""
+    scale = min(columns / image.width, 2 * lines / image.height)
+    width = max(round(scale * image.width), 1)
+    height = 2 * max(round(scale * image.height / 2), 1)
+    return np.asarray(image.resize((width, height), Image.Resampling.BOX))
+
+
+def _coloured(upper: np.ndarray, lower: np.ndarray) -> Text:
+    line = Text()
+    for top, bottom in zip(upper / 255, lower / 255, strict=True):
+        line.append("▀", f"{to_hex(top)} on {to_hex(bottom)}")
+    return line
+
+
+def _shaded(upper: np.ndarray, lower: np.ndarray) -> Text:
+    darkness = 1 - (upper.mean(axis=1) + lower.mean(axis=1)) / (2 * 255)
+    steps = np.rint(np.sqrt(darkness) * (len(_SHADES) - 1)).astype(int)  # pale areas matter most
+    return Text("".join(_SHADES[step] for step in steps))
+
+
+def _ranges(ax: Axes) -> str:
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    across = f"Across: {ax.get_xlabel() or 'x'}, {left:.3g} to {right:.3g}."
+    return f"{across} Up: {ax.get_ylabel() or 'y'}, {bottom:.3g} to {top:.3g}."
+
+
+def _legends(figure: Figure) -> list[Any]:
+    return [*figure.legends, *filter(None, (ax.get_legend() for ax in figure.axes))]
+
+
+def _legend(figure: Figure) -> Iterator[Text]:
+    colours = {
+        text.get_text(): _colour_of(handle)
+        for legend in _legends(figure)
+        for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=False)
+    }
+    for name, colour in colours.items():
+        yield Text.assemble(("##", f"{colour} on {colour}"), " ", printable(name))
+
+
+def _colour_of(handle: Any) -> str:
+    """Of a line, or of a patch or a set of points."""
+    if isinstance(handle, Line2D):
+        return to_hex(handle.get_color())
+    faces = np.reshape(handle.get_facecolor(), (-1, 4))
+    return to_hex(faces[0] if len(faces) else "grey")

@@ -1,0 +1,34 @@
+"""The held-out photos that a model got most wrong."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .samples import Samples
+
+_MOST = 18
+_SIDE = 160  # pixels, about what a photo gets in the plot
+
+
+class Mistakes(NamedTuple):
+    """Their rows among the held-out samples, their pixels, and their folders' and files' names."""
+
+    rows: np.ndarray
+    pixels: np.ndarray
+    names: list[str] | None
+
+
+def worst_mistakes(held_out: Samples, outputs: np.ndarray) -> Mistakes | None:
+    """Those whose predicted class leads the true one by most. Without any, it has one right photo.
+
+    They are read at once, since their files may be gone by the time that they are drawn.
+    """
+    if held_out.photos is None:
+        return None
+    lead = outputs.max(axis=1) - outputs[np.arange(len(held_out)), held_out.y]
+    count = np.clip(np.count_nonzero(lead), 1, _MOST)
+    rows = np.argsort(-lead, kind="stable")[:count]
+    photos = held_out.photos[rows]
+    names = photos.files and ["/".join(Path(file).parts[-2:]) for file in photos.files]
+    return Mistakes(rows, photos.pixels(_SIDE), names)
