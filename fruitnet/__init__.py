@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from . import pipeline as pipeline
     from . import recipes as recipes
     from . import course as course
+    from .sandbox import playground as playground
 
 load_on_first_use(globals())
 

@@ -12,7 +12,7 @@ from support import ROOT
 ORDER = [
     "_util", "engine", "kernels", "functions", "layers", "optimisers", "training", "storage",
     "tables", "datasets", "plots", "vision", "pretrained", "classic", "pipeline", "recipes",
-    "course", "cli", "__main__",
+    "course", "sandbox", "cli", "__main__",
 ]  # fmt: skip
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -13,10 +13,11 @@ from .._util.text import legible_output, printable
 from .apply import evaluate, predict
 from .learn import compare, train
 from .lesson import lesson
+from .playground import playground
 from .reproduce import reproduce
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in lesson, train, compare, predict, evaluate, reproduce:
+for command in lesson, playground, train, compare, predict, evaluate, reproduce:
     app.command()(command)
 
 

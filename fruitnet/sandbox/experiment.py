@@ -1,0 +1,160 @@
+"""A network in training. `script.py` writes out what this does, so change the two together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import fruitnet as fn
+
+from ..engine.randomness import seeded
+from .points import GRID, Points
+from .settings import Design, Method
+from .sources import Source
+
+# A healthy run's loss hardly rises above its first, and its weights stay below about a hundred.
+_ALARMING_RISE = 2
+_ALARMING_WEIGHT = 1000
+
+
+@dataclass
+class Stage:
+    """Some epochs in a row with the same settings."""
+
+    method: Method
+    epochs: int = 0
+
+
+class Score(NamedTuple):
+    loss: float
+    accuracy: float
+
+
+class Snapshot(NamedTuple):
+    """The network at one moment."""
+
+    training: Score
+    held_out: Score
+    responses: list[np.ndarray]  # (GRID, GRID, neurons) for the inputs, then for each layer
+    weights: list[np.ndarray]  # (outputs, inputs) for each layer
+    biases: list[np.ndarray]
+
+
+class Experiment:
+    """One run, from fresh weights: its model, its `stages` so far and its latest `snapshot`."""
+
+    def __init__(self, source: Source, design: Design, method: Method) -> None:
+        if not design.inputs:
+            raise ValueError("The network needs an input. Choose at least one.")
+        self.design = design
+        self.rng = np.random.default_rng(design.seed)
+        with seeded(design.seed):  # as fn.seed, but a notebook's own numbers are left alone
+            self.points = Points(source, design.noise, self.rng)
+            self.model = _network(self.sizes, design.activation)
+        points = self.points
+        inputs = points.inputs(points.x, design.inputs)
+        targets = np.asarray(fn.onehotbatch(points.labels, range(len(points.classes))))
+        self.training = (inputs[points.training_rows], targets[points.training_rows])
+        self.held_out = (inputs[points.held_out_rows], targets[points.held_out_rows])
+        self._grid = jnp.asarray(points.inputs(points.grid(), design.inputs))
+
+        self.stages: list[Stage] = []
+        self.epoch = 0
+        self.has_overflowed = False
+        self.curve: list[tuple[int, float, float]] = []  # epoch, training and held-out loss
+        self.choose(method)
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many inputs there are, and how many neurons in each layer."""
+        return [len(self.design.inputs), *self.design.hidden, len(self.points.classes)]
+
+    def choose(self, method: Method) -> None:
+        """Train in this way from now on."""
+        batch_size = min(method.batch_size, len(self.points.training_rows))
+        self.method = replace(method, batch_size=batch_size)
+        if self.epoch == 0:
+            self.curve.clear()
+        self._measure()
+        if not self.stages or self.stages[-1].method.loss != method.loss:
+            self._first_loss = self.snapshot.training.loss
+
+    def advance(self, epochs: int = 1) -> None:
+        """Train for some epochs. Once the numbers have overflowed, this does nothing."""
+        if self.has_overflowed:
+            return
+        if not self.stages or self.stages[-1].method != self.method:
+            self._begin_stage()
+        loss = partial(_loss, getattr(fn, self.method.loss))
+        batches = fn.DataLoader(self.training, self.method.batch_size, shuffle=True, rng=self.rng)
+        try:
+            fn.train(loss, self.model, batches, self.opt, epochs=epochs, progress=False)
+        except FloatingPointError:
+            self.has_overflowed = True
+        self.stages[-1].epochs += epochs
+        self.epoch += epochs
+        self._measure()
+
+    @property
+    def is_diverging(self) -> bool:
+        """Whether the loss or the weights have grown as they do when the rate is too high."""
+        largest = max(np.abs(weight).max() for weight in self.snapshot.weights)
+        has_risen = self.snapshot.training.loss > _ALARMING_RISE * self._first_loss
+        return bool(has_risen or largest > _ALARMING_WEIGHT)
+
+    def _begin_stage(self) -> None:
+        method = self.method
+        if self.stages and method.shares_state_with(self.stages[-1].method):
+            fn.adjust(self.opt, method.rate)
+        else:
+            rule = getattr(fn, method.optimiser)(method.rate)
+            if method.decay:
+                rule = fn.OptimiserChain(fn.WeightDecay(method.decay), rule)
+            self.opt: Any = fn.setup(rule, self.model)
+        self.stages.append(Stage(method))
+
+    def _measure(self) -> None:
+        error = getattr(fn, self.method.loss)
+        parts = [self.training, self.held_out]
+        scores, responses = _evaluate(error, self.model, parts, self._grid)
+        training, held_out = (Score(*score) for score in np.asarray(scores).tolist())
+        layers = self.model.layers[:-1]  # all but softmax
+        self.snapshot = Snapshot(
+            training,
+            held_out,
+            [np.asarray(response).reshape(GRID, GRID, -1) for response in responses],
+            [np.asarray(layer.weight) for layer in layers],
+            [np.asarray(layer.bias) for layer in layers],
+        )
+        self.curve.append((self.epoch, training.loss, held_out.loss))
+
+
+def _network(sizes: list[int], activation: str) -> fn.Chain:
+    *hidden, last = pairwise(sizes)
+    layers = [fn.Dense(inputs, outputs, getattr(fn, activation)) for inputs, outputs in hidden]
+    return fn.Chain(*layers, fn.Dense(*last), fn.softmax)
+
+
+def _loss(error: Callable[..., jax.Array], model: fn.Chain, x: Any, y: Any) -> jax.Array:
+    return error(model(x), y)
+
+
+@partial(jax.jit, static_argnames="error")
+def _evaluate(
+    error: Callable[..., jax.Array], model: fn.Chain, parts: list[Any], grid: jax.Array
+) -> tuple[jax.Array, list[jax.Array]]:
+    """Each part's loss and accuracy, and each layer's response on the grid, in one call."""
+    scores = []
+    for x, y in parts:
+        probabilities = model(x)
+        scores.append([error(probabilities, y), fn.accuracy(probabilities, y)])
+    responses = [grid]
+    for layer in model.layers:
+        responses.append(layer(responses[-1]))
+    del responses[-2]  # the output neurons are pictured after softmax
+    return jnp.array(scores), responses

@@ -1,0 +1,1 @@
+"""What the playground looks like: Bokeh widgets and figures, placed by `page.html`."""

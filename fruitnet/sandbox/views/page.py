@@ -1,0 +1,85 @@
+"""The whole page: the data panel, and the two views of its points."""
+
+from importlib.resources import files
+from typing import Any
+
+from bokeh.document import Document
+from bokeh.events import ConnectionLost, DocumentReady
+from bokeh.model import Model
+from bokeh.models import CustomJS
+
+from ..experiment import Experiment
+from ..sources import MOST_CLASSES, Source
+from .captions import Captions
+from .curves import HELD_OUT
+from .data_panel import DataPanel
+from .look import CLASS_COLOURS, FAINT, INK, NEGATIVE, POSITIVE, RULE
+from .network_view import NetworkView
+from .neuron_view import NeuronView
+
+_COLOURS = {
+    "ink": INK,
+    "faint": FAINT,
+    "rule": RULE,
+    "positive": POSITIVE,
+    "negative": NEGATIVE,
+    "held-out": HELD_OUT,
+}
+
+
+class Page:
+    """Fills a Bokeh document. Each tab of the browser has its own."""
+
+    source: Source
+    noise: float
+
+    def __init__(self, document: Document, data: Any = None) -> None:
+        self.captions = Captions()
+        self.network = NetworkView(self.captions, self.restart)
+        self.neuron = NeuronView(self.captions)
+        self.panel = DataPanel(self.use, self.complain)
+        self.panel.start(data)
+
+        parts: dict[str, Model] = {"data": self.panel.layout, "captions": self.captions.texts}
+        parts |= self.network.parts()
+        parts |= self.neuron.parts()
+        for name, part in parts.items():
+            part.name = name
+            document.add_root(part)
+        folder = files(__package__)
+        document.title = "fruitnet playground"
+        document.template = (folder / "page.html").read_text("utf-8")
+        document.template_variables.update(
+            css=(folder / "page.css").read_text("utf-8"),
+            colours=_COLOURS,
+            class_colours=CLASS_COLOURS,
+        )
+        document.js_on_event(DocumentReady, self.captions.write)
+        document.js_on_event(ConnectionLost, CustomJS(code="document.body.classList.add('lost')"))
+
+    def use(self, source: Source, noise: float) -> None:
+        """Start both views afresh on these points. If they are refused, nothing changes."""
+        design = self.network.designing.design(noise)
+        experiment = Experiment(source, design, self.network.training.method())
+        self.source = source
+        self.noise = noise
+        names = source.data.classes + [""] * (MOST_CLASSES - len(source.data.classes))
+        self.captions.show(
+            problem="",
+            note=source.note,
+            across=source.columns[0],
+            up=source.columns[1],
+            **{f"class_{label}": name for label, name in enumerate(names)},
+        )
+        self.neuron.begin(experiment.points, design)
+        self.network.begin(experiment)
+
+    def restart(self) -> None:
+        try:
+            self.use(self.source, self.noise)
+        except ValueError as error:
+            self.complain(str(error))
+
+    def complain(self, problem: str) -> None:
+        self.network.pause()
+        self.captions.show(problem=problem)
