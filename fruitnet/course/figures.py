@@ -23,29 +23,42 @@ class Figures:
         self.console = console
         self.in_windows = in_windows
         self.waiting: list[Figure] = []  # for a window
+        self.windows: list[Figure] = []
 
     def show(self, *_: object, **__: object) -> None:
         """Takes the place of `plt.show`."""
         for figure in map(plt.figure, plt.get_fignums()):
-            path = next(self.paths)
-            save_plot(figure, path)
-            if self.in_windows:
-                self.waiting.append(figure)
-            elif self.console.is_terminal:
-                terminal.draw(figure, self.console)
+            if figure in self.windows:
+                continue
+            if figure.axes or figure.artists or not self.in_windows:
+                self._deliver(figure)
             plt.close(figure)
-            print(f"Saved the figure as {path}")
+        self.protect_windows()
+
+    def _deliver(self, figure: Figure) -> None:
+        path = next(self.paths)
+        save_plot(figure, path)
+        if self.in_windows:
+            self.waiting.append(figure)
+        elif self.console.is_terminal:
+            terminal.draw(figure, self.console)
+        print(f"Saved the figure as {path}")
 
     def open_windows(self) -> None:
-        """They stay alive while Python waits for input, until `close_windows`."""
-        for figure in self.waiting:
-            plt.figure(figure).show()
-            figure.canvas.flush_events()
-        self.waiting.clear()
-
-    def close_windows(self) -> None:
-        """Call it before running code, which would otherwise draw into them."""
+        """New figures replace the last ones. They respond while Python waits for input."""
+        if not self.waiting:
+            return
         plt.close("all")
+        self.windows = [plt.figure(figure) for figure in self.waiting]
+        self.waiting = []
+        for figure in self.windows:
+            figure.show()
+            figure.canvas.flush_events()
+
+    def protect_windows(self) -> None:
+        """Make a blank figure the current one, so that `plt.plot` does not draw into a window."""
+        if self.windows:
+            plt.figure()
 
 
 def has_display() -> bool:

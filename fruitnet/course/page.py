@@ -49,6 +49,6 @@ class Page:
 
     def execute(self, source: str, filename: str) -> None:
         """Run any code, and show the figures that it leaves."""
-        self.figures.close_windows()
+        self.figures.protect_windows()
         execute(source, filename, self.namespace)
         self.figures.show()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
+from matplotlib.colors import rgb_to_hsv, to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text as PlotText
@@ -21,7 +21,13 @@ _MOST_COLUMNS = 96
 _LINES_FOR_WORDS = 7  # so that the picture and its title, axes and legend fit on one screen
 _FEWEST_LINES = 12
 _DOTS_PER_INCH = 50  # a few dots for each character, which are then averaged
-_SHADES = " .:-=+*#%@"  # from white to black, for a terminal without colours
+_THICKER = 3  # lines are drawn so many times as wide, or they would fade away
+# For a terminal without colours: from white to black, and then round the colour wheel.
+_SHADES = " .:-=+*#%@"
+_PALE_HUES = ".,~-'`"
+_STRONG_HUES = "ovx#&$"
+_GREY = 0.08  # the saturations below which a colour counts as grey, and as pale
+_PALE = 0.45
 
 
 def draw(figure: Figure, console: Console) -> None:
@@ -45,7 +51,7 @@ def draw(figure: Figure, console: Console) -> None:
 
 def _without_words(figure: Figure) -> Image.Image:
     """The figure's picture, cut down to what is drawn."""
-    with _hidden([*figure.findobj(PlotText), *_legends(figure)]):
+    with _simplified(figure):
         file = io.BytesIO()
         figure.savefig(file, format="png", dpi=_DOTS_PER_INCH, facecolor="white")
     image = Image.open(file).convert("RGB")
@@ -53,15 +59,21 @@ def _without_words(figure: Figure) -> Image.Image:
 
 
 @contextmanager
-def _hidden(artists: list[Any]) -> Iterator[None]:
-    visible = [artist for artist in artists if artist.get_visible()]
-    for artist in visible:
-        artist.set_visible(False)
+def _simplified(figure: Figure) -> Iterator[None]:
+    """Within this, the figure has no words and thick lines."""
+    words = [each for each in [*figure.findobj(PlotText), *_legends(figure)] if each.get_visible()]
+    widths = {line: line.get_linewidth() for ax in figure.axes for line in ax.lines}
+    for each in words:
+        each.set_visible(False)
+    for line, width in widths.items():
+        line.set_linewidth(_THICKER * width)
     try:
         yield
     finally:
-        for artist in visible:
-            artist.set_visible(True)
+        for each in words:
+            each.set_visible(True)
+        for line, width in widths.items():
+            line.set_linewidth(width)
 
 
 def _shrunk(image: Image.Image, columns: int, lines: int) -> np.ndarray:
@@ -80,9 +92,15 @@ def _coloured(upper: np.ndarray, lower: np.ndarray) -> Text:
 
 
 def _shaded(upper: np.ndarray, lower: np.ndarray) -> Text:
-    darkness = 1 - (upper.mean(axis=1) + lower.mean(axis=1)) / (2 * 255)
-    steps = np.rint(np.sqrt(darkness) * (len(_SHADES) - 1)).astype(int)  # pale areas matter most
-    return Text("".join(_SHADES[step] for step in steps))
+    colours = rgb_to_hsv((upper / 255 + lower / 255) / 2)
+    return Text("".join(_character(*colour) for colour in colours))
+
+
+def _character(hue: float, saturation: float, brightness: float) -> str:
+    if saturation < _GREY:
+        return _SHADES[round((1 - brightness) * (len(_SHADES) - 1))]
+    characters = _PALE_HUES if saturation < _PALE else _STRONG_HUES
+    return characters[int(hue * len(characters)) % len(characters)]
 
 
 def _ranges(ax: Axes) -> str:
@@ -102,7 +120,8 @@ def _legend(figure: Figure) -> Iterator[Text]:
         for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=False)
     }
     for name, colour in colours.items():
-        yield Text.assemble(("##", f"{colour} on {colour}"), " ", printable(name))
+        sample = 2 * _character(*rgb_to_hsv(to_rgb(colour)))
+        yield Text.assemble((sample, f"{colour} on {colour}"), " ", printable(name))
 
 
 def _colour_of(handle: Any) -> str:

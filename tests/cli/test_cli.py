@@ -38,7 +38,7 @@ def status(*arguments):
 
 def test_without_a_name_the_lessons_are_listed(capsys):
     assert status("lesson") == 0
-    assert capsys.readouterr().out.splitlines()[0] == "little   All about σ"
+    assert capsys.readouterr().out.splitlines()[0] == " 1  little   All about σ"
 
 
 @pytest.mark.parametrize("arguments", [(), ("--help",), ("lesson", "--help")])

@@ -57,7 +57,8 @@ def test_the_exported_answer_key_runs_in_a_real_kernel_with_sliders(tmp_path, mo
 import ipywidgets
 seen = []
 course.sliders(lambda w=1.0, k=3: seen.append((w, k)), w=(-2.0, 2.0, 0.5), k=[1, 3, 15])
-*_, panel = (w for w in ipywidgets.widgets.widget._instances.values() if hasattr(w, "kwargs_widgets"))
+widgets = ipywidgets.widgets.widget._instances.values()
+*_, panel = (widget for widget in widgets if hasattr(widget, "kwargs_widgets"))
 panel.kwargs_widgets[1].value = 15
 print(seen)"""
     slow = "fn.foreach(lambda x: None, [(1,)], epochs=4, callbacks=lambda _: sleep(0.4))"

@@ -79,7 +79,7 @@ def test_a_figure_is_drawn_in_characters_with_its_words_as_text(colours):
     if colours:
         assert 0 < middle.index("48;2;255;0;0m") < middle.index("48;2;0;0;255m")
     else:
-        assert middle.isascii() and len(middle) <= 60 and "#" in middle
+        assert middle.isascii() and len(middle) <= 60 and 0 < middle.index("ooo") < middle.index("&&&")
     assert figure.axes[0].title.get_visible()
     plt.close(figure)
 
