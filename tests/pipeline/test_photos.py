@@ -184,8 +184,10 @@ def test_options_that_need_a_network_are_refused_elsewhere(tmp_path):
 
 
 def test_more_photos_get_a_quicker_network_and_digits_get_none():
-    chosen = [plan.option_for(count)[:2] for count in (200, 4000, 50_000, 10**6)]
+    chosen = [plan.option_for(count)[:2] for count in (200, 4000, 50_000, 10**5)]
     assert chosen == [("dinov2", 168), ("dinov2", 140), ("resnet18", 96), ("resnet18", 64)]
+    with pytest.raises(ValueError, match="above the limit"):
+        plan.option_for(10**6)
     digits = plan.Photos.of(fn.datasets.mnist(sample=True).x)
     assert plan.encoder_for(digits, plan.Wishes(), "") is None
 

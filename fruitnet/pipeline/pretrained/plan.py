@@ -16,12 +16,13 @@ type Place = str | os.PathLike[str] | None
 class Option(NamedTuple):
     network: str
     size: int
-    most_photos: float
+    most_photos: int
 
 
+MOST_PHOTOS = 900_000  # whose features fill 2 GB
 # From the most accurate to the quickest. It goes by the count alone, and not by the computer's
-# speed, so that the same folder gives the same model everywhere. But for the first, which keeps a
-# small folder under a minute, each limit is about ten minutes' work for two slow cores.
+# speed, so that the same folder gives the same model everywhere. The first size keeps a small
+# folder under a minute. Each limit but the last is ten to fifteen minutes' work for two slow cores.
 OPTIONS = (
     Option("dinov2", 168, 3000),
     Option("dinov2", 140, 5000),
@@ -29,7 +30,7 @@ OPTIONS = (
     Option("resnet18", 160, 15_000),
     Option("resnet18", 128, 25_000),
     Option("resnet18", 96, 60_000),
-    Option("resnet18", 64, float("inf")),
+    Option("resnet18", 64, MOST_PHOTOS),
 )
 _PUBLISHED = {"dinov2": DINOV2, "resnet18": RESNET18}
 
@@ -78,6 +79,8 @@ def _suits(photos: Photos) -> bool:
 
 def option_for(count: int, weights: Place = None) -> Option:
     """A folder of weights limits the choice to the networks in it."""
+    if count > MOST_PHOTOS:
+        raise ValueError(f"{count:,} photos are above the limit of {MOST_PHOTOS:,}. Use a part.")
     options = list(OPTIONS)
     if weights is not None:
         present = [name for name, published in _PUBLISHED.items() if files_of(published, weights)]
