@@ -41,6 +41,7 @@ class MethodControls:
             "batch_size": menu("Batch size", BATCH_SIZES, usual.batch_size),
             "decay": menu("Weight decay", DECAYS, usual.decay),
         }
+        self.menus["loss"].min_width = 124  # pixels, for "crossentropy" on a narrow screen
         on_change(self.menus.values(), "value", changed)
 
     def method(self) -> Method:

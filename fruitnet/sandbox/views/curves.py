@@ -3,27 +3,44 @@
 import math
 
 import numpy as np
-from bokeh.models import ColumnDataSource, DataRange1d
+from bokeh.models import ColumnDataSource
 
-from .look import INK, plain_figure
+from .frames import Frames
+from .look import INK, Layered
 
 HELD_OUT = "#c2255c"
 _MOST_DRAWN = 300  # about one for each pixel, so that a long run's frames cost no more
+_FEWEST_EPOCHS = 10
+_LOWEST_TOP = 0.01  # of the loss's axis
 
 
 class Curves:
-    def __init__(self) -> None:
-        epochs = DataRange1d(start=0, range_padding=0, default_span=20)
-        self.figure = plain_figure(x_range=epochs, y_range=DataRange1d(start=0))
-        self.figure.min_border_left = 36
-        self.figure.ygrid.visible = True
-        self.figure.axis.ticker.desired_num_ticks = 4
-        self.figure.xaxis.ticker.min_interval = 1
+    def __init__(self, frames: Frames) -> None:
+        self.frames = frames
+        self.plot = Layered()
+        self.plot.still.ygrid.visible = True
+        self.plot.still.xaxis.formatter.use_scientific = False
         self.source = ColumnDataSource({"epoch": [], "training": [], "held_out": []})
-        self.figure.line("epoch", "held_out", source=self.source, color=HELD_OUT, line_width=2)
-        self.figure.line("epoch", "training", source=self.source, color=INK, line_width=2)
+        for name, colour in ("held_out", HELD_OUT), ("training", INK):
+            self.plot.moving.line("epoch", name, source=self.source, color=colour, line_width=2)
 
     def show(self, curve: list[tuple[int, float, float]]) -> None:
         stride = math.ceil(len(curve) / _MOST_DRAWN)
         epoch, training, held_out = np.array([*curve[::stride], curve[-1]], np.float32).T.copy()
-        self.source.data = {"epoch": epoch, "training": training, "held_out": held_out}
+        losses = np.concatenate([training, held_out])
+        highest = losses[np.isfinite(losses)].max(initial=_LOWEST_TOP)
+        # The axes grow in jumps, so that they are seldom drawn again.
+        self.plot.set_limits(
+            (0, 0), (_round_up(max(epoch[-1], _FEWEST_EPOCHS)), _round_up(highest))
+        )
+        self.frames.fill(self.source, epoch=epoch, training=training, held_out=held_out)
+
+
+def _round_up(number: float) -> float:
+    """The next round number.
+
+    >>> _round_up(130), _round_up(0.75)
+    (200.0, 0.8)
+    """
+    power = 10.0 ** math.floor(math.log10(number))
+    return next(digit * power for digit in (1, 2, 3, 4, 6, 8, 10, 20) if digit * power >= number)

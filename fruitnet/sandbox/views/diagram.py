@@ -10,6 +10,7 @@ from bokeh.transform import linear_cmap
 
 from ..experiment import Snapshot
 from ..points import GRID
+from .frames import Frames
 from .look import (
     FAINT,
     FONT,
@@ -37,20 +38,21 @@ _THICKEST = 7  # pixels
 class Diagram:
     """It is laid out in pixels, so that pictures stay square in a window of any shape."""
 
-    def __init__(self, redraw: Callable[[], None]) -> None:
+    def __init__(self, frames: Frames, redraw: Callable[[], None]) -> None:
         """`redraw` is called when the learner picks a neuron, or resizes the window."""
         self.width = 500  # pixels, until the browser reports them
         self.height = 400
         self.sizes: list[int] = []
         self.input_names: tuple[str, ...] = ()
         self.places: list[Place] = []
+        self.frames = frames
         self.redraw = redraw
 
         plot = self.figure = plain_figure(x_range=Range1d(), y_range=Range1d(), min_border=0)
         plot.axis.visible = False
         self.lines = _source("x0", "y0", "x1", "y1", "weight", "width")
         self.strips = _source("image", "x", "y", "dw", "dh")
-        self.tiles = _source("x", "y", "side", "bias")
+        self.tiles = _source("x", "y", "side", "hint")
         self.names = _source("x", "y", "text")
         colour = linear_cmap("weight", [NEGATIVE, POSITIVE], low=-1, high=1)
         lines = plot.segment(source=self.lines, color=colour, line_width="width", alpha=0.65)
@@ -76,7 +78,7 @@ class Diagram:
         )
         plot.add_tools(
             HoverTool(renderers=[lines], tooltips="weight @weight{0.00}", line_policy="interp"),
-            HoverTool(renderers=[tiles], tooltips="@bias"),
+            HoverTool(renderers=[tiles], tooltips="@hint"),
             TapTool(renderers=[tiles], mode="replace"),
         )
         on_change([self.tiles.selected], "indices", redraw)
@@ -101,12 +103,12 @@ class Diagram:
     def show(self, snapshot: Snapshot) -> None:
         weights = np.nan_to_num(np.concatenate([weight.ravel() for weight in snapshot.weights]))
         widths = _THICKEST * np.tanh(np.abs(weights) / _FULL_WEIGHT)
-        self.lines.data.update(weight=weights, width=widths)
-        self.strips.data["image"] = [
-            _strip(snapshot, column, size) for column, size in enumerate(self.sizes)
-        ]
+        self.frames.fill(self.lines, weight=weights, width=widths)
+        strips = [_strip(snapshot, column, size) for column, size in enumerate(self.sizes)]
+        self.frames.fill(self.strips, image=strips)
         biases = [f"bias {bias:.2f}" for bias in np.concatenate(snapshot.biases)]
-        self.tiles.data["bias"] = [f"input {name}" for name in self.input_names] + biases
+        inputs = [f"input {name}" for name in self.input_names]
+        self.frames.fill(self.tiles, hint=inputs + biases)
 
     def _resize(self, attr: str, old: int, new: int) -> None:
         if new <= 0:  # the other view is showing
@@ -149,7 +151,7 @@ class Diagram:
             "x": np.repeat(xs, self.sizes),
             "y": np.concatenate(ys),
             "side": [side] * len(self.places),
-            "bias": [""] * len(self.places),
+            "hint": [""] * len(self.places),
         }
         self.names.data = {
             "x": [xs[0] - side / 2 - _GAP / 2] * self.sizes[0],

@@ -1,10 +1,10 @@
 """The colours, and the style of widgets and figures."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import Button, Select
+from bokeh.models import Button, GridBox, Range1d, Select
 from bokeh.plotting import figure
 from matplotlib.colors import to_rgb
 
@@ -73,6 +73,27 @@ def plain_figure(**options: Any) -> figure:
     return plot
 
 
+class Layered:
+    """Two figures in one place. A frame redraws only the `moving` one, which is far cheaper.
+
+    The `still` one lies on top, with the axes.
+    """
+
+    def __init__(self) -> None:
+        ranges = {"x_range": Range1d(), "y_range": Range1d()}
+        self.moving = plain_figure(x_axis_type=None, y_axis_type=None, **ranges)
+        self.still = plain_figure(background_fill_color=None, border_fill_color=None, **ranges)
+        self.still.axis.ticker.desired_num_ticks = 5
+        self.still.min_border_right = 16  # for half of the last number on the axis
+        self.layout = GridBox(
+            children=[(self.moving, 0, 0), (self.still, 0, 0)], sizing_mode="stretch_both"
+        )
+
+    def set_limits(self, low: Sequence[float], high: Sequence[float]) -> None:
+        self.still.x_range.update(start=low[0], end=high[0])
+        self.still.y_range.update(start=low[1], end=high[1])
+
+
 def _shades(colour: str) -> np.ndarray:
     """From white to `colour`, each with its red, green, blue and alpha packed into a uint32."""
     channels = np.linspace((1, 1, 1, 1), (*to_rgb(colour), 1), _SHADES)
@@ -84,12 +105,12 @@ _CLASS_SHADES = np.stack([_shades(colour) for colour in CLASS_COLOURS])
 
 
 def _levels(strength: np.ndarray) -> np.ndarray:
-    return (np.nan_to_num(strength).clip(0, 1) * (_SHADES - 1)).astype(np.uint8)
+    return (np.fmin(np.fmax(strength, 0), 1) * (_SHADES - 1)).astype(np.uint8)  # NaN gives 0
 
 
 def signed_picture(values: np.ndarray) -> np.ndarray:
     """Green below zero and purple above, at full strength for the value furthest from zero."""
-    sizes = np.abs(np.nan_to_num(values))
+    sizes = np.where(np.isfinite(values), np.abs(values), 0)
     return _SIGNED_SHADES[(values > 0).astype(np.uint8), _levels(sizes / (sizes.max() or 1))]
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from bokeh.layouts import row
-from bokeh.models import UIElement
+from bokeh.model import Model
 
 from ..experiment import Experiment
 from ..script import network_script
-from .captions import Captions
 from .controls import DesignControls, MethodControls
 from .curves import Curves
 from .diagram import Diagram, neuron_picture
+from .frames import Frames
 from .look import button, menu
 from .plane import Plane, boundary_picture
 
@@ -24,34 +24,35 @@ _DIVERGING = "Training is diverging: the steps are too large. Lower the rate, th
 class NetworkView:
     experiment: Experiment
 
-    def __init__(self, captions: Captions, restart: Callable[[], None]) -> None:
+    def __init__(self, restart: Callable[[], None]) -> None:
         """`restart` is called when the learner wants a new experiment, to pass to `begin`."""
-        self.captions = captions
+        self.frames = Frames()
         self.is_playing = False
         self.designing = DesignControls(restart)
         self.training = MethodControls(self._change_method)
-        self.speed = menu("Epochs a frame", _SPEEDS, _SPEEDS[0])
+        self.speed = menu("Speed", _SPEEDS, _SPEEDS[0])
         self.play = button("Play", self.toggle, button_type="primary")
         self.step = button("Step", self.take_step)
         self.reset = button("Reset", lambda: self._reset(restart))
-        self.diagram = Diagram(self.draw)
-        self.plane = Plane()
-        self.curves = Curves()
-        captions.when_shown(self._next_frame)
+        self.diagram = Diagram(self.frames, self.draw)
+        self.plane = Plane(self.frames)
+        self.curves = Curves(self.frames)
+        self.frames.when_shown(self._next_frame)
 
-    def parts(self) -> dict[str, UIElement]:
+    def parts(self) -> dict[str, Model]:
         """Everything to show, by its name in `page.html`."""
         transport = [self.play, self.step, self.reset]
         settings = [self.designing.activation, *self.training.menus.values(), self.speed]
         return {
+            "network_frames": self.frames.message,
             "transport": row(*transport, spacing=6, sizing_mode="stretch_width"),
             "settings": row(*settings, spacing=8, sizing_mode="stretch_width"),
             "inputs": self.designing.sidebar,
             "depth": self.designing.depth,
             "headings": self.designing.headings,
             "diagram": self.diagram.figure,
-            "boundary": self.plane.figure,
-            "curves": self.curves.figure,
+            "boundary": self.plane.plot.layout,
+            "curves": self.curves.plot.layout,
         }
 
     def begin(self, experiment: Experiment) -> None:
@@ -63,7 +64,6 @@ class NetworkView:
         self.draw()
 
     def toggle(self) -> None:
-        self.captions.show(problem="")
         self._set_playing(not self.is_playing)
         self._next_frame()
 
@@ -71,7 +71,6 @@ class NetworkView:
         self._set_playing(False)
 
     def take_step(self) -> None:
-        self.captions.show(problem="")
         self.pause()
         self._advance(1)
 
@@ -85,7 +84,7 @@ class NetworkView:
             self.plane.show_picture(neuron_picture(snapshot, place))
         self.diagram.show(snapshot)
         self.curves.show(experiment.curve)
-        self.captions.show(
+        self.frames.show(
             epoch=f"{experiment.epoch:,}",
             sizes=" → ".join(map(str, experiment.sizes)),
             picture=self._picture_title(),

@@ -1,15 +1,16 @@
 """The second view: one neuron, with a slider for each of its weights."""
 
 from bokeh.layouts import column
-from bokeh.models import ColumnDataSource, LinearColorMapper, Slider, UIElement
+from bokeh.model import Model
+from bokeh.models import ColumnDataSource, LinearColorMapper, Slider
 from bokeh.palettes import Purples256
 
 from ..neuron import REACH, Neuron
 from ..points import Points
 from ..script import neuron_script
 from ..settings import Design
-from .captions import Captions
 from .curves import HELD_OUT
+from .frames import Frames
 from .look import button, class_picture, menu, on_change, plain_figure, styled
 from .plane import BACKGROUND, Plane
 
@@ -20,8 +21,10 @@ class NeuronView:
     neuron: Neuron
     design: Design
 
-    def __init__(self, captions: Captions) -> None:
-        self.captions = captions
+    def __init__(
+        self,
+    ) -> None:
+        self.frames = Frames()
         self.is_updating = False  # the widgets are being set by this code, not by the learner
         self.wanted = menu("Class to pick out", [], 0)
         self.sliders = [
@@ -29,7 +32,7 @@ class NeuronView:
             for title, value in _FIRST_WEIGHTS.items()
         ]
         self.downhill = button("Go downhill", self.go_downhill, button_type="primary")
-        self.plane = Plane()
+        self.plane = Plane(self.frames)
 
         self.landscape = ColumnDataSource({"image": []})
         self.position = ColumnDataSource({"x": [], "y": []})
@@ -45,12 +48,13 @@ class NeuronView:
         self.map.scatter(source=self.position, size=16, color=HELD_OUT, line_color="white")
         on_change([*self.sliders, self.wanted], "value", self._draw)
 
-    def parts(self) -> dict[str, UIElement]:
+    def parts(self) -> dict[str, Model]:
         """Everything to show, by its name in `page.html`."""
         widgets = [self.wanted, *self.sliders, self.downhill]
         return {
+            "neuron_frames": self.frames.message,
             "sliders": column(*widgets, spacing=14, sizing_mode="stretch_width"),
-            "response": self.plane.figure,
+            "response": self.plane.plot.layout,
             "landscape": self.map,
         }
 
@@ -86,8 +90,7 @@ class NeuronView:
         self.landscape.data = {"image": [neuron.landscape()]}
         self.position.data = {"x": [w1], "y": [w2]}
         formula = f"σ({w1:.2f} a + {w2:.2f} b + {bias:.2f})"
-        self.captions.show(
-            problem="",
+        self.frames.show(
             formula=formula.replace("+ -", "− ").replace("-", "−"),
             neuron_loss=f"{score.loss:.3f}",
             neuron_accuracy=f"{score.accuracy:.0%}",

@@ -10,9 +10,9 @@ from bokeh.models import CustomJS
 
 from ..experiment import Experiment
 from ..sources import MOST_CLASSES, Source
-from .captions import Captions
 from .curves import HELD_OUT
 from .data_panel import DataPanel
+from .frames import Frames
 from .look import CLASS_COLOURS, FAINT, INK, NEGATIVE, POSITIVE, RULE
 from .network_view import NetworkView
 from .neuron_view import NeuronView
@@ -34,13 +34,15 @@ class Page:
     noise: float
 
     def __init__(self, document: Document, data: Any = None) -> None:
-        self.captions = Captions()
-        self.network = NetworkView(self.captions, self.restart)
-        self.neuron = NeuronView(self.captions)
+        self.notices = Frames()
+        self.network = NetworkView(self.restart)
+        self.neuron = NeuronView()
         self.panel = DataPanel(self.use, self.complain)
         self.panel.start(data)
+        for button in self.network.play, self.network.step, self.neuron.downhill:
+            button.on_click(lambda: self.notices.show(problem=""))  # it has been read by now
 
-        parts: dict[str, Model] = {"data": self.panel.layout, "captions": self.captions.texts}
+        parts: dict[str, Model] = {"data": self.panel.layout, "notices": self.notices.message}
         parts |= self.network.parts()
         parts |= self.neuron.parts()
         for name, part in parts.items():
@@ -54,7 +56,8 @@ class Page:
             colours=_COLOURS,
             class_colours=CLASS_COLOURS,
         )
-        document.js_on_event(DocumentReady, self.captions.write)
+        for frames in self.notices, self.network.frames, self.neuron.frames:
+            document.js_on_event(DocumentReady, frames.unpack)
         document.js_on_event(ConnectionLost, CustomJS(code="document.body.classList.add('lost')"))
 
     def use(self, source: Source, noise: float) -> None:
@@ -64,7 +67,7 @@ class Page:
         self.source = source
         self.noise = noise
         names = source.data.classes + [""] * (MOST_CLASSES - len(source.data.classes))
-        self.captions.show(
+        self.notices.show(
             problem="",
             note=source.note,
             across=source.columns[0],
@@ -82,4 +85,4 @@ class Page:
 
     def complain(self, problem: str) -> None:
         self.network.pause()
-        self.captions.show(problem=problem)
+        self.notices.show(problem=problem)

@@ -1,45 +1,43 @@
 """The points, over a picture of what a model says at each place."""
 
+from functools import partial
+
 import numpy as np
-from bokeh.models import ColumnDataSource, Range1d
+from bokeh.models import ColumnDataSource
 
 from ..points import Points
-from .look import CLASS_COLOURS, INK, class_picture, plain_figure
+from .frames import Frames
+from .look import CLASS_COLOURS, INK, Layered, class_picture
 
-_MOST_DRAWN = 420  # of each part; more would hide the picture, and slow each frame
+_MOST_DRAWN = 700  # of each part; more would hide the picture
 BACKGROUND = 0.55  # the strongest colour behind the points, which must stand out from it
 
 
 class Plane:
     """Training points are discs, and held-out points are squares."""
 
-    def __init__(self) -> None:
-        self.figure = plain_figure(x_range=Range1d(), y_range=Range1d())
-        self.figure.min_border_left = 36
-        self.figure.axis.ticker.desired_num_ticks = 5
-        self.picture = ColumnDataSource({"image": []})
-        self.image = self.figure.image_rgba("image", x=0, y=0, dw=1, dh=1, source=self.picture)
+    def __init__(self, frames: Frames) -> None:
+        self.frames = frames
+        self.plot = Layered()
+        self.picture = ColumnDataSource({"image": [np.zeros((1, 1), np.uint32)]})
+        self.image = self.plot.moving.image_rgba(source=self.picture, x=0, y=0, dw=1, dh=1)
         self.training = ColumnDataSource({"x": [], "y": [], "colour": []})
         self.held_out = ColumnDataSource({"x": [], "y": [], "colour": []})
-        self.figure.scatter(
-            source=self.training, size=8, fill_color="colour", line_color="white", line_width=0.8
-        )
-        self.figure.scatter(
-            source=self.held_out, size=6, fill_color="colour", line_color=INK, marker="square"
-        )
+        scatter = partial(self.plot.still.scatter, fill_color="colour")
+        scatter(source=self.training, size=8, line_color="white")
+        scatter(source=self.held_out, size=6, line_color=INK, marker="square")
 
     def show_points(self, points: Points, held_out: bool = True) -> None:
+        self.plot.set_limits(points.low.tolist(), points.high.tolist())
         left, bottom = points.low.tolist()
-        right, top = points.high.tolist()
-        self.figure.x_range.update(start=left, end=right)
-        self.figure.y_range.update(start=bottom, end=top)
-        self.image.glyph.update(x=left, y=bottom, dw=right - left, dh=top - bottom)
+        width, height = (points.high - points.low).tolist()
+        self.image.glyph.update(x=left, y=bottom, dw=width, dh=height)
         self.training.data = _columns(points, points.training_rows)
         if held_out:
             self.held_out.data = _columns(points, points.held_out_rows)
 
     def show_picture(self, picture: np.ndarray) -> None:
-        self.picture.data = {"image": [picture]}
+        self.frames.fill(self.picture, image=[picture])
 
 
 def boundary_picture(probabilities: np.ndarray) -> np.ndarray:
