@@ -25,9 +25,13 @@ print(letter)
 print("shape:", letter.shape)
 
 # %%
-_, ax = plt.subplots(figsize=(3, 3.5), layout="constrained")
-ax.imshow(letter, cmap="gray")
-ax.set(xlabel="column", ylabel="row", xticks=range(3), yticks=range(4), title="Twelve pixels")
+plt.figure(figsize=(3, 3.5), layout="constrained")
+plt.imshow(letter, cmap="gray")
+plt.xticks([0, 1, 2])
+plt.yticks([0, 1, 2, 3])
+plt.xlabel("column")
+plt.ylabel("row")
+plt.title("Twelve pixels")
 plt.show()
 
 # %% [markdown]
@@ -44,8 +48,9 @@ drawings = course.drawn_fruit(10, seed=2)
 print(drawings.x.shape, "means: pictures, rows, columns, colours")
 
 # %%
-ax = fn.plots.images(drawings.x, [drawings.classes[label] for label in drawings.y])
-ax.set_title("Ten drawings")
+names = [drawings.classes[label] for label in drawings.y]
+fn.plots.images(drawings.x, names)
+plt.title("Ten drawings")
 plt.show()
 
 # %% [markdown]
@@ -54,64 +59,96 @@ plt.show()
 
 # %%
 banana = drawings.x[1]
-channels = [banana[:, :, 0], banana[:, :, 1], banana[:, :, 2]]
+red = banana[:, :, 0]
+green = banana[:, :, 1]
+blue = banana[:, :, 2]
 
 # %%
-_, axes = plt.subplots(1, 4, figsize=(9, 2.8), sharey=True, layout="constrained")
-names = ["in colour", "red channel", "green channel", "blue channel"]
-for ax, picture, name in zip(axes, [banana, *channels], names, strict=True):
-    ax.imshow(picture, cmap="gray", vmin=0, vmax=255)
-    ax.set(title=name, xlabel="column")
+figure, axes = plt.subplots(1, 4, figsize=(9, 2.8), sharey=True, layout="constrained")
+panels = [banana, red, green, blue]
+titles = ["in colour", "red channel", "green channel", "blue channel"]
+for number in range(4):
+    axes[number].imshow(panels[number], cmap="gray", vmin=0, vmax=255)
+    axes[number].set(title=titles[number], xlabel="column")
 axes[0].set_ylabel("row")
 plt.show()
 
 # %% [markdown]
-# The banana is bright in red and green, and dark in blue. That is what yellow is.
+# The banana itself is bright in red and green, and dark in blue. That is what yellow is. The pale
+# background is bright in all three.
 #
 # ## Features
 #
 # Even this tiny picture holds 3,072 numbers. It is easier to think about a few that sum it up,
-# and we call those **features**. The average of each channel, scaled to run from 0 to 1, is a
-# good start.
+# and we call those **features**. Let us try the average of a channel, scaled to run from 0 to 1.
 
 # %%
-averages = [channel.mean() / 255 for channel in channels]
-print("red {:.2f}, green {:.2f}, blue {:.2f}".format(*averages))
+picture_blue = blue.mean() / 255
+print(f"blue in the whole picture: {picture_blue:.2f}")
 
 # %% [markdown]
-# The same has been done for nearly 3,000 photographs of fruit. In the array `x`, each row is one
-# photograph, and the two columns are its average red and blue. `y` holds the **labels**: 0 for an
-# apple, 1 for a banana and 2 for grapes. We leave the grapes for later.
+# That is a lot of blue for something yellow! Nine pixels in ten are background, so we have mostly
+# measured that. The comparison `blue < 128` gives True or False for each pixel, and such a **mask**
+# can pick out the fruit.
+
+# %%
+is_fruit = blue < 128
+banana_blue = blue[is_fruit].mean() / 255
+print(f"pixels that are fruit: {is_fruit.mean():.0%}")
+print(f"blue in the banana alone: {banana_blue:.2f}")
+
+# %% [markdown]
+# ## A table of fruit
+#
+# We have the average colours of nearly 3,000 photographs of fruit. In the array `x`, each row is
+# one photograph, and the two columns are its red and its blue. `y` holds the **labels**: 0 for an
+# apple, 1 for a banana and 2 for grapes. Another mask leaves the grapes for later.
 
 # %%
 fruit, note = course.fruit()
-two = fruit[fruit.y < 2]
-x, y = two.x, two.y
-print(x[:3], y[:3], x.shape, sep="\n")
-
-# %% [markdown]
-# Two features make a point on a page. `x[y == 1]` picks out the rows whose label is 1.
-
-# %%
-_, ax = plt.subplots(layout="constrained")
-for label, marker in enumerate("os"):
-    colour = fn.plots.class_colour(label)
-    ax.scatter(*x[y == label].T, s=7, color=colour, marker=marker, label=fruit.classes[label])
-ax.axhline(0.25, color="black", linestyle="--", label="blue = 0.25")
-ax.set(xlabel="red", ylabel="blue", title=f"Apples and bananas{note}")
-ax.legend(markerscale=2)
-plt.show()
+x = fruit.x[fruit.y < 2]
+y = fruit.y[fruit.y < 2]
+print(x.shape)
+print(x[0], "has the label", y[0])
 
 # %% [markdown]
 # ## A first classifier
 #
+# Two features make a point on a page. We draw every fruit, and a dashed line across them.
+
+# %%
+apples = x[y == 0]
+bananas = x[y == 1]
+
+
+def draw_fruit(level):
+    plt.figure(layout="constrained")
+    plt.scatter(apples[:, 0], apples[:, 1], s=7, color=fn.plots.class_colour(0), marker="o")
+    plt.scatter(bananas[:, 0], bananas[:, 1], s=7, color=fn.plots.class_colour(1), marker="s")
+    plt.axhline(level, color="black", linestyle="--")
+    plt.legend(["apple", "banana", f"blue = {level:.2f}"], markerscale=2)
+    plt.xlabel("red")
+    plt.ylabel("blue")
+
+
+# %%
+draw_fruit(0.25)
+plt.title(f"Apples and bananas{note}")
+plt.show()
+
+# %% [markdown]
 # The bananas sit lower down, with less blue. That suggests a rule: below the dashed line, say
 # "banana". Its **accuracy** is the share of the fruit that it gets right.
 
+
 # %%
-says_banana = x[:, 1] < 0.25
-rule_accuracy = np.mean(says_banana == (y == 1))
-print(f"our rule: {rule_accuracy:.1%}")
+def accuracy_of_rule(level):
+    says_banana = x[:, 1] < level
+    is_banana = y == 1
+    return np.mean(says_banana == is_banana)
+
+
+print(f"our rule: {accuracy_of_rule(0.25):.1%}")
 
 # %% [markdown]
 # Is that good? Always compare a score with the laziest rule you can think of. Three quarters of
@@ -122,8 +159,32 @@ lazy_accuracy = np.mean(y == 0)
 print(f'always "apple": {lazy_accuracy:.1%}')
 
 # %% [markdown]
-# Our rule does far better, with over 95%. But it was we who looked at the plot and chose 0.25.
-# In the next lesson the computer will find its own numbers.
+# Our rule does far better, with over 95%. But is 0.25 the best level? Here is a worse one. Try
+# some others, and see whether you can beat our rule.
+
+
+# %%
+def try_level(level=0.3):
+    draw_fruit(level)
+    plt.title(f"Accuracy {accuracy_of_rule(level):.1%}{note}")
+    plt.show()
+
+
+course.sliders(try_level, level=(0.15, 0.4, 0.005))
+
+# %% [markdown]
+# No level gets them all, because some apples have less blue than some bananas. And a rule suits
+# only data like that which it was made from. Our drawn banana is below the line, but so is our
+# drawn apple, which has less blue than the apples in the table.
+
+# %%
+apple_pixels = drawings.x[0, :, :, 2]
+apple_blue = apple_pixels[apple_pixels < 128].mean() / 255
+print(f"blue in the drawn apple: {apple_blue:.2f}")
+
+# %% [markdown]
+# It was we who looked at the plot and chose the level. In the next lesson the computer will find
+# its own numbers.
 #
 # ## Exercises
 #

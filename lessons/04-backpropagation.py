@@ -27,11 +27,12 @@ def sigmoid(z):
     return 1 / (1 + np.exp(-z))
 
 
-w, b = 0.5, -1.0
+w = 0.5
+b = -1.0
 z = w * 2 + b
 a = sigmoid(z)
 error = (a - 1) ** 2
-print(f"{z=}, {a=:.2f}, {error=:.2f}")
+print(f"z = {z}, a = {a}, error = {error}")
 
 # %% [markdown]
 # Now we go **backward**. Write `d_a` for the slope of the error with respect to `a`, and so on.
@@ -42,7 +43,7 @@ print(f"{z=}, {a=:.2f}, {error=:.2f}")
 d_a = 2 * (a - 1)
 d_z = d_a * a * (1 - a)
 d_w = d_z * 2
-print(f"{d_a=:.2f}, {d_z=:.2f}, {d_w=:.2f}")
+print(f"d_a = {d_a}, d_z = {d_z}, d_w = {d_w}")
 
 # %% [markdown]
 # So raising w a little lowers the error by half as much. That is all there is to
@@ -50,21 +51,48 @@ print(f"{d_a=:.2f}, {d_z=:.2f}, {d_w=:.2f}")
 #
 # ## A whole network
 #
-# Our network takes red and blue to four **hidden** neurons, and those to three outputs. Its
-# weights start small and random, so that the hidden neurons differ from one another.
+# Our network takes red and blue to four **hidden** neurons, and those to three outputs. We keep
+# it in a dictionary. Its weights start small and random.
+
+
+# %%
+def new_net(hidden, outputs, seed=1):
+    random = np.random.default_rng(seed)
+    return {
+        "w1": random.normal(0, 0.5, (hidden, 2)),
+        "b1": np.zeros(hidden),
+        "w2": random.normal(0, 0.5, (outputs, hidden)),
+        "b2": np.zeros(outputs),
+    }
+
+
+start = new_net(hidden=4, outputs=3)
+
+# %% [markdown]
+# To draw it, we put the same numbers into a fruitnet model. The lines on the left are `w1`, and
+# those on the right are `w2`. Values flow to the right, and slopes will flow back to the left.
+
+
+# %%
+def as_model(net):
+    first = fn.Dense(net["w1"], net["b1"], fn.sigmoid)
+    second = fn.Dense(net["w2"], net["b2"], fn.sigmoid)
+    return fn.Chain(first, second)
+
 
 # %%
 fruit, note = course.fruit()
-x = ((fruit.x - fruit.x.mean(axis=0)) / fruit.x.std(axis=0)).astype(float)
-y = np.eye(3)[fruit.y]
-
-# %%
-random = np.random.default_rng(1)
-shapes = {"w1": (4, 2), "b1": (4,), "w2": (3, 4), "b2": (3,)}
-start = {name: random.normal(0, 0.5, shape) for name, shape in shapes.items()}
+fn.plots.network(as_model(start), inputs=["red", "blue"], outputs=fruit.classes)
+plt.title("The network before training")
+plt.show()
 
 # %% [markdown]
-# The forward pass handles all the fruit at once, a row for each.
+# As before, the features are standardised and the labels are one-hot. The forward pass handles all
+# the fruit at once, a row for each. `.T` swaps a matrix's rows and columns, so that the shapes fit.
+
+# %%
+x = (fruit.x - fruit.x.mean(axis=0)) / fruit.x.std(axis=0)
+y = np.eye(3)[fruit.y]
 
 
 # %%
@@ -74,7 +102,7 @@ def forward(net, x):
     return hidden, output
 
 
-def loss(net):
+def loss(net, x, y):
     _, output = forward(net, x)
     return np.mean((output - y) ** 2)
 
@@ -89,17 +117,22 @@ def loss(net):
 
 
 # %%
-def backward(net):
+def backward(net, x, y):
     hidden, output = forward(net, x)
     d_output = 2 * (output - y) / y.size
     d_z2 = d_output * output * (1 - output)
     d_hidden = d_z2 @ net["w2"]
     d_z1 = d_hidden * hidden * (1 - hidden)
-    return {"w1": d_z1.T @ x, "b1": d_z1.sum(0), "w2": d_z2.T @ hidden, "b2": d_z2.sum(0)}
+    return {
+        "w1": d_z1.T @ x,
+        "b1": d_z1.sum(axis=0),
+        "w2": d_z2.T @ hidden,
+        "b2": d_z2.sum(axis=0),
+    }
 
 
 # %%
-ours = backward(start)
+ours = backward(start, x, y)
 print(ours["w1"])
 
 # %% [markdown]
@@ -108,37 +141,51 @@ print(ours["w1"])
 # A wrong gradient raises no error. It just learns badly. So we check ours twice.
 #
 # The first check is the nudge from lesson 2, now made both ways for better accuracy. Its name is
-# **finite differences**.
+# **finite differences**. `np.ndindex` visits every place in an array.
 
 
 # %%
-def by_nudging(net, name, nudge=1e-5):
-    slopes = np.zeros_like(net[name])
-    for place in np.ndindex(slopes.shape):
-        step = np.zeros_like(slopes)
-        step[place] = nudge
-        above, below = loss(net | {name: net[name] + step}), loss(net | {name: net[name] - step})
+def by_nudging(net, name, nudge=0.00001):
+    array = net[name]
+    slopes = np.zeros(array.shape)
+    for place in np.ndindex(array.shape):
+        original = array[place]
+        array[place] = original + nudge
+        above = loss(net, x, y)
+        array[place] = original - nudge
+        below = loss(net, x, y)
+        array[place] = original
         slopes[place] = (above - below) / (2 * nudge)
     return slopes
 
 
-nudged = {name: by_nudging(start, name) for name in start}
+# %%
+for name in start:
+    gaps = np.abs(ours[name] - by_nudging(start, name))
+    print(f"{name}: largest gap from nudging {gaps.max():.0e}")
 
 # %% [markdown]
-# The second is to build the same network in fruitnet, and ask `fn.gradient`. Its answer is shaped
-# like the model, with a slope in the place of each weight.
+# A gap such as 1e-11 means 1 divided by 10¹¹. The second check is to ask `fn.gradient`. Its answer
+# is shaped like the model, with a slope in the place of each weight.
+
 
 # %%
-first = fn.Dense(start["w1"], start["b1"], fn.sigmoid)
-second = fn.Dense(start["w2"], start["b2"], fn.sigmoid)
-(slopes,) = fn.gradient(lambda model: fn.mse(model(x), y), fn.Chain(first, second))
-theirs = {"w1": slopes[0].weight, "b1": slopes[0].bias}
-theirs |= {"w2": slopes[1].weight, "b2": slopes[1].bias}
+def model_loss(model):
+    return fn.mse(model(x), y)
+
+
+slopes = fn.gradient(model_loss, as_model(start))[0]
+theirs = {
+    "w1": slopes[0].weight,
+    "b1": slopes[0].bias,
+    "w2": slopes[1].weight,
+    "b2": slopes[1].bias,
+}
 
 # %%
 for name in start:
-    gaps = [np.abs(ours[name] - other[name]).max() for other in (nudged, theirs)]
-    print(f"{name}: largest gap from nudging {gaps[0]:.0e}, from fn.gradient {gaps[1]:.0e}")
+    gaps = np.abs(ours[name] - theirs[name])
+    print(f"{name}: largest gap from fn.gradient {gaps.max():.0e}")
 
 # %% [markdown]
 # All three agree to better than a millionth. Why not always nudge, then? Because nudging ran the
@@ -149,28 +196,60 @@ for name in start:
 #
 # With a gradient we trust, training is the loop from lesson 2.
 
-# %%
-net, losses = dict(start), []
-for _ in range(2000):
-    losses.append(loss(net))
-    net = {name: net[name] - 5.0 * slope for name, slope in backward(net).items()}
 
 # %%
-accuracy = np.mean(forward(net, x)[1].argmax(axis=1) == fruit.y)
-print(f"loss {losses[0]:.3f} to {losses[-1]:.3f}; named correctly: {accuracy:.1%}")
+def train(net, x, y, rate, steps):
+    for _ in range(steps):
+        slopes = backward(net, x, y)
+        for name in net:
+            net[name] = net[name] - rate * slopes[name]
+
+
+def accuracy(net, x, labels):
+    _, output = forward(net, x)
+    return np.mean(output.argmax(axis=1) == labels)
+
 
 # %%
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
-left.semilogy(losses, color="black")
-left.set(xlabel="step", ylabel="loss")
-fn.plots.decision_boundaries(lambda x: forward(net, x)[1], x, y, classes=fruit.classes, ax=right)
-right.set(xlabel="red, standardised", ylabel="blue, standardised")
-figure.suptitle(f"A network trained with NumPy alone{note}")
+fruit_net = new_net(hidden=4, outputs=3)
+train(fruit_net, x, y, rate=5, steps=2000)
+fruit_accuracy = accuracy(fruit_net, x, fruit.y)
+print(f"loss {loss(start, x, y):.3f} before, {loss(fruit_net, x, y):.3f} after")
+print(f"named correctly: {fruit_accuracy:.1%}")
+
+# %%
+fn.plots.decision_boundaries(as_model(fruit_net), x, y, classes=fruit.classes)
+plt.xlabel("red, standardised")
+plt.ylabel("blue, standardised")
+plt.title(f"Trained with NumPy alone: {fruit_accuracy:.1%}{note}")
 plt.show()
 
 # %% [markdown]
-# The apples have their own band, and the network names over 97% of the fruit correctly. You now
-# know what happens inside `fn.gradient` and `fn.train`, so from here on we let them do the work.
+# It learns! But last time a single layer named about 98% of the fruit too, so this does not show
+# that our hidden layer is any use. The rings are the real test, since one layer failed on them.
+
+# %%
+rings = fn.datasets.toy("rings")
+ring_labels = np.eye(2)[rings.y]
+
+
+# %%
+def try_rings(hidden=4, steps=2000):
+    net = new_net(hidden, outputs=2)
+    train(net, rings.x, ring_labels, rate=5, steps=steps)
+    fn.plots.decision_boundaries(as_model(net), rings.x, rings.y, classes=["inner", "outer"])
+    plt.title(f"Trained with NumPy alone: {accuracy(net, rings.x, rings.y):.1%}")
+    plt.show()
+
+
+course.sliders(try_rings, hidden=(1, 8, 1), steps=(0, 3000, 100))
+
+# %% [markdown]
+# The network has built its own fence, and gets over 98% right. Try fewer steps, to watch the fence
+# close. Then try fewer hidden neurons: how many does it take to surround something?
+#
+# You now know what happens inside `fn.gradient` and `fn.train`, so from here on we let them do the
+# work.
 #
 # ## Exercises
 #
@@ -204,3 +283,31 @@ course.check("relu_backward", relu_backward)
 # %%
 equal_start = ...  # "a", "b" or "c"
 course.check("equal_start", equal_start)
+
+# %% [markdown]
+# **4.** Write the backward step of the matrix product `out = left @ right`. Given the two matrices
+# and the slopes `d_out`, return the pair `d_left, d_right`. Each has the shape of its own matrix.
+
+
+# %%
+def matmul_backward(left, right, d_out):
+    return ...
+
+
+course.check("matmul_backward", matmul_backward)
+
+# %% [markdown]
+# **5.** These points make two half moons, each reaching into the other's hollow.
+
+# %%
+moons = fn.datasets.toy("moons")
+moon_labels = np.eye(2)[moons.y]
+
+# %% [markdown]
+# Make a dictionary of weights with `new_net`, and train it with our own NumPy code. It must get at
+# least 97% right on 1,000 new points of the same pattern. The settings that suited the rings will
+# not quite do.
+
+# %%
+moon_net = ...
+course.check("moon_net", moon_net)

@@ -9,14 +9,16 @@ def mean_colour(picture):
     return picture.mean(axis=(0, 1)) / 255
 
 
+random = np.random.default_rng(1)
+
 EXERCISES = [
     Exercise(
         "number_count",
         18000,
         why="The shape is (10, 20, 30, 3), and the count is the product of those four.",
-        hint="Write down the array's shape, and multiply its parts together.",
+        hint="Write down the array's shape. How many axes does it have?",
         mistakes={
-            6000: "That is the number of pixels. Each pixel has three colours.",
+            6000: "That is the number of pixels. How many numbers make up one pixel?",
             1800: "That is one picture, and there are ten.",
         },
     ),
@@ -24,14 +26,17 @@ EXERCISES = [
         "mean_colour",
         mean_colour,
         why="Averaging over the rows and the columns leaves one number for each channel.",
-        hint="Average over axes 0 and 1, the rows and the columns. Then divide by 255.",
+        hint="A picture's axes are its rows, columns and colours. Which of them should be left?",
         mistakes={
-            lambda p: p.mean(axis=(0, 1)): "Nearly. Divide by 255, so that 1 is the brightest.",
-            lambda p: p.mean() / 255: "That mixes the three channels. Try axis=(0, 1).",
+            lambda p: p.mean(axis=(0, 1)): "Those are the averages, but they do not run from 0 "
+            "to 1. How bright can a pixel be?",
+            lambda p: p.mean() / 255: "That mixes the three channels into one number.",
         },
         cases=[
-            (np.arange(24, dtype=np.uint8).reshape(2, 4, 3) * 10,),
+            (np.full((2, 4, 3), [255, 51, 0], np.uint8),),
             (np.array([[[255, 0, 30], [205, 100, 0]]], np.uint8),),
+            (random.integers(0, 256, (3, 3, 3), np.uint8),),
+            (random.integers(0, 256, (12, 7, 3), np.uint8),),
         ],
     ),
     Exercise(
@@ -41,7 +46,7 @@ EXERCISES = [
         "lesson 9 finds features that do.",
         hint="Try it on three numbers: average them, swap two, and average again.",
         mistakes={
-            "b": "No pixel has changed its colour, only its place.",
+            "b": "Has any pixel changed its colour?",
             "c": "The places are random. Does an average depend on the order of its numbers?",
         },
     ),
