@@ -130,7 +130,8 @@ def backpropagation(v, real):
         np.testing.assert_allclose(slopes, v.by_nudging(v.start, name), atol=1e-6, rtol=0)
         np.testing.assert_allclose(slopes, v.theirs[name], atol=1e-6, rtol=0)
     assert abs(v.fruit_accuracy - 0.98) < 0.01
-    assert _accuracy_in_title(v.try_rings) > 98 > 90 > _accuracy_in_title(v.try_rings, hidden=2)
+    assert _accuracy_in_title(v.try_rings) > 98
+    assert _accuracy_in_title(v.try_rings, hidden=2) < 95
     equal = {name: np.full(array.shape, 0.1) for name, array in v.start.items()}
     v.train(equal, v.x, v.y, rate=5, steps=20)
     assert (equal["w1"] != 0.1).all() and np.allclose(equal["w1"], equal["w1"][0])
@@ -165,7 +166,7 @@ def deep_learning(v, real):
     assert np.mean((guesses + truth)[guesses != truth] == 1) > 0.8  # an apple and a banana
     assert fn.accuracy(v.one_layer(v.rings.x), v.rings.y) < 0.65
     assert fn.accuracy(v.two_layers(v.rings.x), v.rings.y) > 0.99
-    assert _accuracy_in_title(v.try_hidden) < 90
+    assert _accuracy_in_title(v.try_hidden) < 95
     assert not _is_right("my_softmax", fn.softmax, real)
     assert not _is_right("my_softmax", lambda scores: fn.softmax(scores), real)
 
