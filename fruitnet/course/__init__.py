@@ -1,7 +1,7 @@
 """Listing, running, exporting and scoring lessons, and the data and checks that lessons use."""
 
 from .catalogue import Lesson, lessons
-from .data import digits, fruit, fruit_tables
+from .data import digits, fruit, fruit_tables, pretrained_resnet
 from .drawing import drawn_fruit
 from .exercises import Exercise
 from .goals import Goal, Measure
@@ -13,5 +13,5 @@ from .sliders import sliders
 
 __all__ = [
     "Exercise", "Goal", "Lesson", "Measure", "check", "digits", "drawn_fruit", "export", "fruit",
-    "fruit_tables", "hand_in", "lessons", "run", "score", "sliders",
+    "fruit_tables", "hand_in", "lessons", "pretrained_resnet", "run", "score", "sliders",
 ]  # fmt: skip

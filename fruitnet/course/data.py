@@ -4,9 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import datasets
 from ..datasets import Dataset, DataUnavailable, fruit_files, mnist
+
+if TYPE_CHECKING:
+    from ..layers import Chain
 
 VARIABLE = "FRUITNET_LESSON_DATA"
 
@@ -31,6 +35,33 @@ def digits() -> tuple[Dataset, Dataset, str]:
         "the MNIST sample of 10,000 training and 1,000 test digits",
     )
     return train, test, " (MNIST sample)" if bundled else ""
+
+
+def pretrained_resnet(size: int = 224) -> Chain | None:
+    """The pretrained ResNet-18, or None, with the reason printed, if its weights cannot be had.
+
+    With the bundled data nothing is downloaded, so the weights must be on this computer already.
+    """
+    from huggingface_hub import try_to_load_from_cache
+
+    from ..pretrained import WeightsUnavailable, resnet18
+    from ..pretrained.downloads import RESNET18
+
+    check_choice(choice := os.environ.get(VARIABLE), VARIABLE)
+    cached = try_to_load_from_cache(
+        RESNET18.repository, "model.safetensors", revision=RESNET18.revision
+    )
+    if choice == "bundled" and not isinstance(cached, str):
+        print(
+            "ResNet-18's weights are not on this computer, and lessons on the bundled data "
+            "download nothing. To fetch them, call fn.pretrained.resnet18() once."
+        )
+        return None
+    try:
+        return resnet18(size=size)
+    except WeightsUnavailable as error:
+        print(error)
+        return None
 
 
 def check_choice(choice: str | None, name: str) -> None:
