@@ -11,10 +11,10 @@ from fruitnet import course
 # For each lesson, which of its figures to keep and what to call it.
 FIGURES = {
     "pictures": (3, "channels"),
-    "neuron": (2, "loss-surface"),
-    "layer": (1, "three-neurons"),
-    "backpropagation": (1, "by-hand"),
-    "deep-learning": (4, "boundaries"),
+    "neuron": (3, "loss-surface"),
+    "layer": (2, "three-neurons"),
+    "backpropagation": (3, "by-hand"),
+    "deep-learning": (5, "boundaries"),
     "digits": (3, "mistakes"),
     "neighbours": (1, "choosing-k"),
     "linear": (3, "templates"),
