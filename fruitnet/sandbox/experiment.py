@@ -17,7 +17,7 @@ from .points import GRID, Points
 from .settings import Design, Method
 from .sources import Source
 
-# A healthy run's loss hardly rises above its first, and its weights stay below about a hundred.
+# A healthy run's loss hardly rises above a blind guess's, and its weights stay near 10.
 _ALARMING_RISE = 2
 _ALARMING_WEIGHT = 1000
 
@@ -67,6 +67,7 @@ class Experiment:
         self.epoch = 0
         self.has_overflowed = False
         self.curve: list[tuple[int, float, float]] = []  # epoch, training and held-out loss
+        self._usual_losses: dict[str, float] = {}  # by name: the first, or a blind guess's if worse
         self.choose(method)
 
     @property
@@ -81,8 +82,6 @@ class Experiment:
         if self.epoch == 0:
             self.curve.clear()
         self._measure()
-        if not self.stages or self.stages[-1].method.loss != method.loss:
-            self._first_loss = self.snapshot.training.loss
 
     def advance(self, epochs: int = 1) -> None:
         """Train for some epochs. Once the numbers have overflowed, this does nothing."""
@@ -104,7 +103,8 @@ class Experiment:
     def is_diverging(self) -> bool:
         """Whether the loss or the weights have grown as they do when the rate is too high."""
         largest = max(np.abs(weight).max() for weight in self.snapshot.weights)
-        has_risen = self.snapshot.training.loss > _ALARMING_RISE * self._first_loss
+        usual_loss = self._usual_losses[self.method.loss]
+        has_risen = self.snapshot.training.loss > _ALARMING_RISE * usual_loss
         return bool(has_risen or largest > _ALARMING_WEIGHT)
 
     def _begin_stage(self) -> None:
@@ -131,6 +131,12 @@ class Experiment:
             [np.asarray(layer.weight) for layer in layers],
             [np.asarray(layer.bias) for layer in layers],
         )
+        if self.method.loss not in self._usual_losses:
+            _, targets = self.training
+            guesses = np.full(targets.shape, 1 / len(self.points.classes))
+            self._usual_losses[self.method.loss] = max(
+                training.loss, float(error(guesses, targets))
+            )
         self.curve.append((self.epoch, training.loss, held_out.loss))
 
 

@@ -23,10 +23,10 @@ from .look import button, menu, on_change, styled
 
 _NEW_LAYER = 4  # neurons
 _LAST_SEED = 9999
-_SMALL_BUTTON = ".bk-btn { min-height: 26px; padding: 0; }"
+_SMALL_BUTTON = ".bk-btn { min-height: 26px; }"
 _INPUT_BUTTONS = """
 .bk-btn-group { flex-wrap: wrap; gap: 4px; }
-.bk-btn-group > .bk-btn.bk-btn { border-radius: 6px !important; flex: 1 0 28%; padding: 0; }
+.bk-btn-group > .bk-btn.bk-btn { border-radius: 6px !important; flex: 1 0 28%; }
 .bk-btn-group > .bk-btn.bk-btn:nth-child(n + 4) { flex-basis: 45%; }
 """
 
@@ -113,4 +113,6 @@ _HEADING = {"flex": "1 1 0", "min-width": "0", "justify-content": "center"}
 
 
 def _heading(text: str) -> Row:
-    return Row(children=[Div(text=text, margin=(4, 0))], styles=_HEADING)
+    return Row(
+        children=[Div(text=text, margin=(4, 0), styles={"font-size": "13px"})], styles=_HEADING
+    )

@@ -18,7 +18,8 @@ class Curves:
     def __init__(self, frames: Frames) -> None:
         self.frames = frames
         self.plot = Layered()
-        self.plot.still.ygrid.visible = True
+        self.plot.still.hspan(y=0, color=INK)
+        self.plot.still.ygrid.update(visible=True, grid_line_color=INK, grid_line_alpha=0.1)
         self.plot.still.xaxis.formatter.use_scientific = False
         self.source = ColumnDataSource({"epoch": [], "training": [], "held_out": []})
         for name, colour in ("held_out", HELD_OUT), ("training", INK):

@@ -28,6 +28,7 @@ label, .bk-slider-title {{ color: {FAINT}; font-size: 13px; margin-bottom: 2px; 
 label {{ white-space: nowrap; }}
 .bk-input, .bk-btn {{ border-radius: 6px; font-size: 14px; min-height: 32px; }}
 .bk-input {{ padding-left: 8px; }}
+.bk-btn {{ padding: 0; }}
 .bk-btn-primary, .bk-btn-primary:hover {{ background: {INK}; border-color: {INK}; }}
 .bk-btn.bk-active {{ background: {INK}; border-color: {INK}; color: white; box-shadow: none; }}
 .noUi-connect.noUi-connect {{ background: {FAINT}; }}
@@ -46,9 +47,9 @@ def button(label: str, action: Callable[[], None], css: str = "", **options: Any
     return widget
 
 
-def menu(title: str, choices: Iterable[Any], value: Any) -> Select:
+def menu(title: str, choices: Iterable[Any], value: Any, prefix: str = "") -> Select:
     """A drop-down list, whose value is one of the `choices` and not its text."""
-    options = [(choice, str(choice)) for choice in choices]
+    options = [(choice, f"{prefix}{choice}") for choice in choices]
     return Select(title=title, options=options, value=value, **styled())
 
 
@@ -60,7 +61,9 @@ def on_change(widgets: Iterable[Any], name: str, action: Callable[[], None]) -> 
 
 def plain_figure(**options: Any) -> figure:
     """A figure that fills its place on the page, with no grid or toolbar."""
-    plot = figure(sizing_mode="stretch_both", toolbar_location=None, tools="", **options)
+    plot = figure(
+        sizing_mode="stretch_both", title=None, toolbar_location=None, tools="", **options
+    )
     plot.outline_line_color = None
     plot.grid.visible = False
     plot.axis.axis_line_color = None

@@ -30,7 +30,7 @@ class NetworkView:
         self.is_playing = False
         self.designing = DesignControls(restart)
         self.training = MethodControls(self._change_method)
-        self.speed = menu("Speed", _SPEEDS, _SPEEDS[0])
+        self.speed = menu("Speed", _SPEEDS, _SPEEDS[0], prefix="×")
         self.play = button("Play", self.toggle, button_type="primary")
         self.step = button("Step", self.take_step)
         self.reset = button("Reset", lambda: self._reset(restart))
