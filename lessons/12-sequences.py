@@ -123,8 +123,8 @@ print(f"a bag of words, two facts: {bag_short:.0%}")
 one = tokens_of("Ann likes figs Bob likes plums Ann likes")
 other = tokens_of("Ann likes plums Bob likes figs Ann likes")
 pair = np.array([one, other])
-print(fruits)
-print(np.round(fn.softmax(bag(pair)), 2))
+for chances in fn.softmax(bag(pair)):
+    print(f"figs {chances[0]:.0%}, plums {chances[1]:.0%}")
 
 # %% [markdown]
 # ## A network with a memory
@@ -312,7 +312,8 @@ plt.show()
 # %% [markdown]
 # Each question looks hardest at the fruit that answers it. We never said where to look; we only
 # marked the guesses. The RNN's job is now easy, as it need only carry a name for two words, so
-# that a fruit's key can say whose it is.
+# that a fruit's key can say whose it is. (With another seed it may settle on other words, since
+# a state also carries the words just before it.)
 #
 # A **transformer** goes further, and drops the RNN. Every word makes a query of its own, and each
 # embedding is told its position. `fn.MultiHeadAttention` is that layer, and a large language model
