@@ -36,7 +36,8 @@ plt.show()
 # We lay each picture out as one row of 784 numbers, and scale them from 0–255 down to 0–1.
 
 # %%
-pixels, x_test = fn.flatten(train.x) / 255, fn.flatten(test.x) / 255
+pixels = fn.flatten(train.x) / 255
+x_test = fn.flatten(test.x) / 255
 labels = fn.onehotbatch(train.y, range(10))
 
 # %% [markdown]
@@ -45,7 +46,9 @@ labels = fn.onehotbatch(train.y, range(10))
 # a **validation set**, and make our choices with that.
 
 # %%
-(x, y), (x_valid, y_valid) = fn.splitobs((pixels, labels), at=0.9)
+learning, validation = fn.splitobs((pixels, labels), at=0.9)
+x, y = learning
+x_valid, y_valid = validation
 print(len(x), "to learn from,", len(x_valid), "to validate on")
 
 # %% [markdown]
@@ -72,22 +75,36 @@ fn.train(loss, linear, batches, fn.Adam(0.002), epochs=10)
 print(f"validation accuracy: {fn.accuracy(linear(x_valid), y_valid):.1%}")
 
 # %% [markdown]
+# ## A hidden layer
+#
+# About nine in ten. To do better we add a hidden layer of 256 neurons. They use `relu`, which keeps
+# positive numbers and turns negative ones into 0. A network like this is called a multilayer
+# perceptron, or MLP. In the diagram each circle is a neuron, and each line is a weight, which
+# starts out random.
+
+# %%
+crammer = fn.Chain(fn.Dense(784, 256, fn.relu), fn.Dense(256, 10))
+ax = fn.plots.network(crammer)
+ax.set_title("784 pixels, 256 hidden neurons and 10 scores")
+plt.show()
+
+# %% [markdown]
 # ## Overfitting
 #
-# About nine in ten. A hidden layer helped with the fruit, so we add one here, with 256 neurons.
-# They use `relu`, which keeps positive numbers and turns negative ones into 0. A network like
-# this is called a multilayer perceptron, or MLP.
-#
-# It has some 200,000 weights. To see the danger in that, we let it study only 500 pictures.
+# The diagram shows only a few of the 200,000 or so weights. To see the danger in having so many,
+# we let the network study only 500 pictures. After each epoch we measure its loss on 1,000 of the
+# validation pictures, which it never learns from.
 
 # %%
 few = fn.DataLoader((x[:500], y[:500]), batchsize=50, shuffle=True)
-crammer = fn.Chain(fn.Dense(784, 256, fn.relu), fn.Dense(256, 10))
-cramming = fn.train(loss, crammer, few, fn.Adam(0.002), epochs=60, validation=(x_valid, y_valid))
+watched = (x_valid[:1000], y_valid[:1000])
+cramming = fn.train(loss, crammer, few, fn.Adam(0.002), epochs=60, validation=watched)
 
 # %%
-seen, unseen = fn.accuracy(crammer(x[:500]), y[:500]), fn.accuracy(crammer(x_valid), y_valid)
-print(f"on the pictures it studied: {seen:.1%}\non new pictures: {unseen:.1%}")
+seen = fn.accuracy(crammer(x[:500]), y[:500])
+unseen = fn.accuracy(crammer(x_valid), y_valid)
+print(f"on the pictures it studied: {seen:.1%}")
+print(f"on new pictures: {unseen:.1%}")
 
 # %%
 ax = fn.plots.history(cramming)
@@ -95,13 +112,26 @@ ax.set(title=f"Learning 500 digits by heart{note}", yscale="linear", ylim=(0, 1.
 plt.show()
 
 # %% [markdown]
-# Full marks on the pictures it studied, yet on new ones it does worse than our single layer.
+# It has full marks on the pictures it studied, yet it misreads more than one new picture in ten.
 # The training loss falls to nearly zero, while the validation loss turns round and creeps up.
 # This is **overfitting**: the network is learning the accidents of these particular pictures.
 #
+# It also does worse than our single layer. Is the hidden layer to blame? We changed two things at
+# once, the model and the amount of data, so we cannot tell. We need a **control**: an experiment
+# that differs in one thing only. Here is the single layer on the same 500 pictures.
+
+# %%
+control = fn.Dense(784, 10)
+fn.train(loss, control, few, fn.Adam(0.002), epochs=60)
+control_unseen = fn.accuracy(control(x_valid), y_valid)
+print(f"one layer, on new pictures: {control_unseen:.1%}")
+
+# %% [markdown]
+# It is a little worse still. So the trouble was the shortage of pictures, and not the hidden layer.
+#
 # ## Three remedies
 #
-# The best remedy is **more data**, so we go back to the whole training set.
+# The best remedy is **more data**, so we shall go back to the whole training set.
 #
 # The second is **dropout**. At each training step it silences a random share of the hidden
 # neurons, so that the network cannot lean on any one of them. It scales up the rest to fill
@@ -111,7 +141,8 @@ plt.show()
 dropout = fn.Dropout(0.5)
 resting = dropout(np.ones(8))
 working = fn.trainmode(dropout)(np.ones(8))
-print("when predicting:", resting, "\nwhen training:  ", working)
+print("when predicting:", resting)
+print("when training:  ", working)
 
 # %% [markdown]
 # The third is **early stopping**. We stop once the validation loss has failed to improve for
@@ -119,19 +150,33 @@ print("when predicting:", resting, "\nwhen training:  ", working)
 
 # %%
 mlp = fn.Chain(fn.Dense(784, 256, fn.relu), fn.Dropout(0.3), fn.Dense(256, 10))
+stop = fn.EarlyStopping(patience=3)
 history = fn.train(
-    loss,
-    mlp,
-    batches,
-    fn.Adam(0.002),
-    epochs=30,
-    validation=(x_valid, y_valid),
-    callbacks=fn.EarlyStopping(patience=3),
+    loss, mlp, batches, fn.Adam(0.002), epochs=30, validation=validation, callbacks=stop
 )
 print(f"stopped after {len(history.validation_losses)} epochs")
 print(f"validation accuracy: {fn.accuracy(mlp(x_valid), y_valid):.1%}")
 
 # %% [markdown]
+# That is far better, but which remedy did it? This function uses dropout and early stopping, and
+# goes back to 500 pictures. Try other amounts of each, one at a time.
+
+
+# %%
+def try_remedies(pictures=500, dropout=0.3):
+    model = fn.Chain(fn.Dense(784, 256, fn.relu), fn.Dropout(dropout), fn.Dense(256, 10))
+    some = fn.DataLoader((x[:pictures], y[:pictures]), batchsize=50, shuffle=True)
+    stop = fn.EarlyStopping(patience=3)
+    fn.train(loss, model, some, fn.Adam(0.002), epochs=30, validation=watched, callbacks=stop)
+    print(f"validation accuracy: {fn.accuracy(model(x_valid), y_valid):.1%}")
+
+
+course.sliders(try_remedies, pictures=[100, 500, 2000, 8000], dropout=[0.0, 0.3, 0.6, 0.9])
+
+# %% [markdown]
+# On 500 pictures it is back within a point or two of the network that crammed. So nearly all of the
+# gain came from more data. Dropout and early stopping are cheap, and here their help is small.
+#
 # ## The test
 #
 # Our choices are made, so now we may open the test set.
@@ -139,11 +184,13 @@ print(f"validation accuracy: {fn.accuracy(mlp(x_valid), y_valid):.1%}")
 # %%
 linear_accuracy = fn.accuracy(linear(x_test), test.y)
 mlp_accuracy = fn.accuracy(mlp(x_test), test.y)
-print(f"logistic regression: {linear_accuracy:.1%}\nMLP: {mlp_accuracy:.1%}")
+print(f"logistic regression: {linear_accuracy:.1%}")
+print(f"MLP: {mlp_accuracy:.1%}")
 
 # %% [markdown]
 # On all of MNIST, logistic regression scores a little over 92%, and the MLP 97.5% or better.
 # The bundled sample has a sixth as many pictures to learn from, and gives about 90% and 95%.
+# So the hidden layer, given enough pictures, removes a good share of the mistakes.
 #
 # ## The worst mistakes
 #
@@ -163,8 +210,9 @@ plt.show()
 
 # %%
 with tempfile.TemporaryDirectory() as folder:
-    fn.save(mlp, Path(folder) / "digits.safetensors")
-    restored = fn.load(Path(folder) / "digits.safetensors")
+    path = Path(folder) / "digits.safetensors"
+    fn.save(mlp, path)
+    restored = fn.load(path)
 print("the same answers:", np.array_equal(restored(x_test), mlp(x_test)))
 
 # %% [markdown]
@@ -200,3 +248,13 @@ course.check("kept_epoch", kept_epoch)
 # %%
 best_of_many = ...  # "a", "b" or "c"
 course.check("best_of_many", best_of_many)
+
+# %% [markdown]
+# **4.** Our MLP is too large for a small gadget, and our single layer makes too many mistakes.
+# Build and train a network of **at most 60,000 weights and biases** that reads **at least 93%** of
+# the first 1,000 test digits. It takes rows of 784 numbers, like `x`. Printing a `Chain` shows its
+# size. Make your choices on the validation set, and run the check when you have made them.
+
+# %%
+small_reader = ...
+course.check("small_reader", small_reader)

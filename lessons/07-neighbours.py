@@ -47,39 +47,63 @@ print(known_names[distances.argmin(axis=1)])
 # ## How many neighbours?
 #
 # `KNNClassifier(k)` lets the k nearest points vote. Its `fit` only stores the data. We give it 600
-# fruits, and keep the rest for validation.
+# fruits, picked at random, and keep the rest for validation.
 
 # %%
 fruit, note = course.fruit()
-(x, y), (x_valid, y_valid) = fn.splitobs((fruit.x, fruit.y), at=600)
+stored, validation = fn.splitobs((fruit.x, fruit.y), at=600)
+x, y = stored
+x_valid, y_valid = validation
+
 
 # %%
-figure, axes = plt.subplots(1, 3, figsize=(11, 3.9), sharey=True, layout="constrained")
-for k, ax in zip([1, 15, 300], axes, strict=True):
+def draw_vote(k, ax):
     model = KNNClassifier(k).fit(x, y)
     fn.plots.decision_boundaries(model, x, y, classes=fruit.classes, resolution=150, ax=ax)
     ax.set(title=f"k = {k}", xlabel="red", ylabel="blue")
-    ax.label_outer()
+
+
+# %%
+figure, axes = plt.subplots(1, 3, figsize=(11, 3.9), sharey=True, layout="constrained")
+draw_vote(1, axes[0])
+draw_vote(15, axes[1])
+draw_vote(300, axes[2])
 figure.suptitle(f"More neighbours, smoother boundaries{note}")
 plt.show()
 
 # %% [markdown]
 # The tint shows the winner, and each line shows where a class has exactly half of the votes.
 # With k = 1 every stray point gets its way, and the boundary is ragged. With k = 15 it is calmer.
-# With k = 300 the bananas, of which there are only 100, are outvoted everywhere.
-#
-# Let us measure the error, both on the stored fruit and on the rest.
+# With k = 300 the bananas, of which there are only 100, are outvoted everywhere. Try other values.
+# At which k do the bananas lose their last patch?
+
+
+# %%
+def try_k(k=120):
+    figure, ax = plt.subplots(layout="constrained")
+    draw_vote(k, ax)
+    figure.suptitle(f"The vote among the nearest fruits{note}")
+    plt.show()
+
+
+course.sliders(try_k, k=[1, 3, 5, 15, 30, 60, 120, 160, 200, 250, 300, 600])
+
+# %% [markdown]
+# Let us measure the error, in per cent, both on the stored fruit and on the rest.
 
 # %%
 ks = [1, 3, 5, 9, 15, 30, 60, 120, 300]
-models = [KNNClassifier(k).fit(x, y) for k in ks]
-training_errors = np.array([1 - model.score(x, y) for model in models])
-validation_errors = np.array([1 - model.score(x_valid, y_valid) for model in models])
+training_errors = []
+validation_errors = []
+for k in ks:
+    model = KNNClassifier(k).fit(x, y)
+    training_errors.append(100 * (1 - model.score(x, y)))
+    validation_errors.append(100 * (1 - model.score(x_valid, y_valid)))
 
 # %%
-_, ax = plt.subplots(layout="constrained")
-ax.semilogx(ks, 100 * training_errors, "ko--", markerfacecolor="white", label="training")
-ax.semilogx(ks, 100 * validation_errors, "ko-", label="validation (a random split, which flatters)")
+figure, ax = plt.subplots(layout="constrained")
+ax.semilogx(ks, training_errors, "ko--", markerfacecolor="white", label="training")
+ax.semilogx(ks, validation_errors, "ko-", label="validation")
 ax.set(xlabel="neighbours, k", ylabel="error, %", title=f"Training and validation error{note}")
 ax.set_xticks(ks, ks)
 ax.legend()
@@ -90,20 +114,25 @@ plt.show()
 # neighbour. Only the validation error shows the mistakes. At large k both errors are high,
 # because the model is too blunt to follow the data. That is **underfitting**.
 #
-# Do not trust even the validation score too far. The rows of the fruit tables are consecutive
-# frames of a rotating fruit, so a random split flatters any model: nearly every held-out row has
-# a near twin among the stored ones. A harder test is to hold out a whole table, such as the last
-# one, with its 490 rows of one kind of grape.
+# Do not trust even the validation score too far. Each of the six fruit tables comes from pictures
+# of one kind of fruit, so after a random split every held-out row has close relatives among the
+# stored ones. A harder test is to hold out a whole table, such as the last one, with its 490 rows
+# of one kind of grape.
 
 # %%
 random_split = KNNClassifier(5).fit(x, y).score(x_valid, y_valid)
-others, last_table = fruit[:-490], fruit[-490:]
-new_variety = KNNClassifier(5).fit(others.x, others.y).score(last_table.x, last_table.y)
-print(f"a random split: {random_split:.1%}\na kind of grape it has never seen: {new_variety:.1%}")
+print(f"a random split: {random_split:.1%}")
+
+# %%
+others = fruit[:-490]
+last_table = fruit[-490:]
+without_it = KNNClassifier(5).fit(others.x, others.y)
+new_variety = without_it.score(last_table.x, last_table.y)
+print(f"a kind of grape it has never seen: {new_variety:.1%}")
 
 # %% [markdown]
-# From nearly all of them to almost none! Those grapes lie closer to some apples than to the other
-# grapes. A held-out score speaks only for data that is like the data we held out.
+# From nearly all of them to none! Those grapes lie closer to some apples than to the other grapes.
+# A held-out score speaks only for data that is like the data we held out.
 #
 # ## Cross-validation
 #
@@ -113,7 +142,8 @@ print(f"a random split: {random_split:.1%}\na kind of grape it has never seen: {
 
 # %%
 train, test, digits_note = course.digits()
-train, test = train[:5000], test[:1000]
+train = train[:5000]
+test = test[:1000]
 result = find_best_k(train.x, train.y, k_choices=[1, 3, 5, 9, 15, 30, 60], folds=5)
 
 # %%
@@ -131,12 +161,13 @@ digit_accuracy = knn.score(test.x, test.y)
 print(f"k = {result.best_k}: {digit_accuracy:.1%} of the test digits")
 
 # %% [markdown]
-# About nine in ten, with no training at all. And this classifier can show its reasons. Here is
-# a 4 whose very nearest neighbour is a 9: one voter gets it wrong, and three would get it right.
+# About nine in ten, with no weights to learn. And this classifier can show its reasons. We picked
+# out a 4 whose very nearest neighbour is a 9: one voter gets it wrong, and three get it right.
 
 # %%
-(lengths,), (rows,) = knn.kneighbors(test.x[6:7], k=8)
-ax = fn.plots.neighbours(test.x[6], train.x[rows], train.y[rows], lengths)
+lengths, rows = knn.kneighbors(test.x[6:7], k=8)  # each has a row for our one query
+nearest = train[rows[0]]
+ax = fn.plots.neighbours(test.x[6], nearest.x, nearest.y, lengths[0])
 ax.set_title(f"A test digit's neighbours, with their labels and distances{digits_note}")
 plt.show()
 
@@ -153,22 +184,42 @@ plt.show()
 # neighbour.
 
 # %%
-fruit_tree = VPTree(others.x)
-tree_distances, _ = fruit_tree.query(last_table.x)
-every_distance = np.sqrt(((last_table.x[:, None] - others.x[None]) ** 2).sum(axis=2))
+fruit_tree = VPTree(x)
+tree_distances, tree_rows = fruit_tree.query(x_valid)
+
+# %%
+gaps = x_valid[:, None, :] - x[None, :, :]
+every_distance = np.sqrt((gaps**2).sum(axis=2))
 print("the same distances:", np.allclose(tree_distances[:, 0], every_distance.min(axis=1)))
 
 # %%
 digit_tree = VPTree(train.x)
 digit_tree.query(test.x[:100])
-fruit_share = fruit_tree.distances_computed.mean() / len(others)
+fruit_share = fruit_tree.distances_computed.mean() / len(x)
 digit_share = digit_tree.distances_computed.mean() / len(train)
 print(f"points examined: {fruit_share:.0%} of the fruit, {digit_share:.0%} of the digits")
 
 # %% [markdown]
-# With two features the tree skips most of the points. With 784 it has to examine most of them,
-# since in so many dimensions nearly everything is about equally far from everything else. This is
-# known as the **curse of dimensionality**.
+# With two features the tree skips most of the points. With 784 it has to examine most of them. To
+# see why, we ask how many times farther away the average stored point is than the nearest one.
+
+
+# %%
+def contrast(queries, known):
+    ratios = []
+    for query in queries:
+        lengths = np.sqrt(((known - query) ** 2).sum(axis=1))
+        ratios.append(lengths.min() / lengths.mean())
+    return 1 / np.mean(ratios)
+
+
+fruit_contrast = contrast(x_valid[:20], x)
+digit_contrast = contrast(test.x[:20].reshape(20, 784) / 255, train.x.reshape(5000, 784) / 255)
+print(f"fruit: {fruit_contrast:.0f} times, digits: {digit_contrast:.1f} times")
+
+# %% [markdown]
+# The average digit is only about twice as far away as the nearest, so the tree can rule out very
+# little. In many dimensions, distances grow alike. This is the **curse of dimensionality**.
 #
 # ## Exercises
 #
@@ -202,3 +253,29 @@ course.check("extremes_of_k", extremes_of_k)
 # %%
 closest_possible = ...
 course.check("closest_possible", closest_possible)
+
+# %% [markdown]
+# **4.** Here are two spirals, labelled by someone careless: about a quarter of the labels are
+# wrong.
+
+# %%
+spirals = fn.datasets.toy("spirals", 1500, seed=1)
+is_wrong = np.random.default_rng(5).random(1500) < 0.25
+careless_y = np.where(is_wrong, 1 - spirals.y, spirals.y)
+
+# %%
+figure, ax = plt.subplots(layout="constrained")
+for label in [0, 1]:
+    points = spirals.x[careless_y == label]
+    ax.scatter(points[:, 0], points[:, 1], s=10, color=fn.plots.class_colour(label))
+ax.set(aspect="equal", xlabel="first feature", ylabel="second feature")
+ax.set_title("Two spirals, carelessly labelled")
+plt.show()
+
+# %% [markdown]
+# Fit a `KNNClassifier` to `spirals.x` and `careless_y`, so that it gives the true label to **at
+# least 97%** of new points. Can a model really be more accurate than the labels it learned from?
+
+# %%
+spiral_voter = ...
+course.check("spiral_voter", spiral_voter)

@@ -11,7 +11,7 @@ import numpy as np
 
 import fruitnet as fn
 from fruitnet import course
-from fruitnet.classic import LinearSVM, LogisticRegression
+from fruitnet.classic import KNNClassifier, LinearSVM, LogisticRegression
 
 fn.seed(1)
 
@@ -38,16 +38,24 @@ print("scores ", svm.decision_function(x).round(1))
 # Check it by eye: the score is first feature + second feature − 5. It is 0 on the line, and −1 and
 # +1 on the two kerbs. The points on the kerbs are the **support vectors**.
 
+
 # %%
-ax = fn.plots.decision_boundaries(svm, x, y)
-(w1, w2), (b,), across = svm.coef_[0], svm.intercept_, np.array([-1, 6])
-for score, style in [(-1, "k--"), (0, "k-"), (1, "k--")]:
-    ax.plot(across, (score - b - w1 * across) / w2, style)
-ax.scatter(*x[svm.support_].T, s=250, facecolors="none", edgecolors="black")
-ax.set(aspect="equal", xlabel="first feature", ylabel="second feature")
-ax.set_title("The widest street, with its support vectors ringed")
-ax.get_legend().set_loc("lower left")
-plt.show()
+def draw_street(model, title):
+    ax = fn.plots.decision_boundaries(model, x, y)
+    weights = model.coef_[0]
+    bias = model.intercept_[0]
+    first = np.array([-1, 6])
+    for score in [-1, 0, 1]:
+        second = (score - bias - weights[0] * first) / weights[1]  # where it gives that score
+        ax.plot(first, second, "k--", linewidth=1)
+    support = x[model.support_]
+    ax.scatter(support[:, 0], support[:, 1], s=250, facecolors="none", edgecolors="black")
+    ax.set(aspect="equal", xlabel="first feature", ylabel="second feature", title=title)
+    ax.get_legend().set_loc("lower left")
+    plt.show()
+
+
+draw_street(svm, "The widest street, with its support vectors ringed")
 
 # %% [markdown]
 # Those three hold the line in place, and the others have no say. Throw the others away, and we get
@@ -60,13 +68,17 @@ print("weights", lean.coef_[0].round(1), "bias", lean.intercept_.round(1))
 # %% [markdown]
 # The margin is 1 divided by the length of the weight vector, so small weights mean a wide street.
 # That is what `l2` is for: it adds a penalty for large weights to the loss. Raise it, and the SVM
-# widens the street, even though more points then stand inside it.
+# widens the street, even though more points then stand inside it. Try some values.
+
 
 # %%
-wide = LinearSVM(l2=0.5).fit(x, y)
-for model in svm, wide:
+def try_penalty(l2=0.5):
+    model = LinearSVM(l2=l2).fit(x, y)
     margin = 1 / np.linalg.norm(model.coef_)
-    print(f"l2 = {model.l2}: margin {margin:.2f}, {len(model.support_)} support vectors")
+    draw_street(model, f"With l2 = {l2}, the margin is {margin:.2f}")
+
+
+course.sliders(try_penalty, l2=[0.01, 0.1, 0.3, 0.5, 1, 2, 5])
 
 # %% [markdown]
 # ## Hinge against softmax
@@ -90,14 +102,22 @@ def cross_entropy(scores, right):
 # the hinge loss is 0.5. Watch both losses as the lead grows.
 
 # %%
-for scores in [2, 1.5, -1], [3, 1.5, -1], [6, 1.5, -1]:
+for first in [2, 3, 6]:
+    scores = [first, 1.5, -1]
     print(f"{scores}: hinge {hinge(scores, 0):.2f}, cross-entropy {cross_entropy(scores, 0):.2f}")
 
 # %%
 leads = np.linspace(-3, 4, 141)
-_, ax = plt.subplots(layout="constrained")
-ax.plot(leads, [hinge([lead, 0], 0) for lead in leads], "k-", label="hinge")
-ax.plot(leads, [cross_entropy([lead, 0], 0) for lead in leads], "k--", label="softmax loss")
+hinges = []
+cross_entropies = []
+for lead in leads:
+    hinges.append(hinge([lead, 0], 0))
+    cross_entropies.append(cross_entropy([lead, 0], 0))
+
+# %%
+figure, ax = plt.subplots(layout="constrained")
+ax.plot(leads, hinges, "k-", label="hinge")
+ax.plot(leads, cross_entropies, "k--", label="softmax loss")
 ax.set(xlabel="the right class's lead over the wrong one", ylabel="loss", title="Hinge and softmax")
 ax.legend()
 plt.show()
@@ -112,13 +132,18 @@ plt.show()
 # %%
 train, test, note = course.digits()
 train = train[:10_000]
-digit_svm = LinearSVM(l2=0.03).fit(train.x / 255, train.y)
-logistic = LogisticRegression(l2=0.003).fit(train.x / 255, train.y)
+pictures = train.x / 255
+test_pictures = test.x / 255
 
 # %%
-svm_accuracy = digit_svm.score(test.x / 255, test.y)
-logistic_accuracy = logistic.score(test.x / 255, test.y)
-print(f"SVM: {svm_accuracy:.1%}\nlogistic regression: {logistic_accuracy:.1%}")
+digit_svm = LinearSVM(l2=0.03).fit(pictures, train.y)
+svm_accuracy = digit_svm.score(test_pictures, test.y)
+print(f"SVM: {svm_accuracy:.1%}")
+
+# %%
+logistic = LogisticRegression(l2=0.003).fit(pictures, train.y)
+logistic_accuracy = logistic.score(test_pictures, test.y)
+print(f"logistic regression: {logistic_accuracy:.1%}")
 
 # %% [markdown]
 # Hardly at all: both get about nine in ten.
@@ -129,9 +154,11 @@ print(f"SVM: {svm_accuracy:.1%}\nlogistic regression: {logistic_accuracy:.1%}")
 # a red pixel raises that digit's score, and ink on a blue pixel lowers it.
 
 # %%
-_, (top, bottom) = plt.subplots(2, figsize=(9, 3.2), layout="constrained")
-fn.plots.templates(digit_svm, ax=top).set_title(f"The SVM's weights{note}")
-fn.plots.templates(logistic, ax=bottom).set_title(f"Logistic regression's weights{note}")
+figure, axes = plt.subplots(2, figsize=(9, 3.2), layout="constrained")
+fn.plots.templates(digit_svm, ax=axes[0])
+fn.plots.templates(logistic, ax=axes[1])
+axes[0].set_title(f"The SVM's weights{note}")
+axes[1].set_title(f"Logistic regression's weights{note}")
 plt.show()
 
 # %% [markdown]
@@ -143,13 +170,22 @@ plt.show()
 # pixels to the right, which you or I would barely notice.
 
 # %%
-slid = np.roll(test.x, 4, axis=2)
-slid_accuracy = logistic.score(slid / 255, test.y)
+slid = np.roll(test_pictures, 4, axis=2)
+slid_accuracy = logistic.score(slid, test.y)
 print(f"after sliding: {slid_accuracy:.1%}")
 
 # %% [markdown]
-# It now gets more than half of them wrong. The fault lies less with the classifier than with what
-# we feed it, and the next lesson feeds it something better.
+# It now gets more than half of them wrong. Are straight boundaries to blame? Nearest neighbours can
+# draw any boundary at all, so it makes a good control.
+
+# %%
+knn = KNNClassifier(3).fit(pictures, train.y)
+knn_slid_accuracy = knn.score(slid[:1000], test.y[:1000])
+print(f"nearest neighbours, after sliding: {knn_slid_accuracy:.1%}")
+
+# %% [markdown]
+# It fails just as badly. Both compare pictures pixel by pixel, and neither has met a digit that is
+# off centre. The next lesson looks for a cure.
 #
 # ## Exercises
 #
@@ -183,3 +219,27 @@ course.check("linear_predict", linear_predict)
 # %%
 moved_banana = ...  # "a", "b" or "c"
 course.check("moved_banana", moved_banana)
+
+# %% [markdown]
+# **4.** A cheap camera adds heavy *snow* to every picture: a random number on each pixel. Our SVM
+# and our logistic regression suffer from it, and so will you.
+
+# %%
+snow = np.random.default_rng(1).normal(0, 1, (1000, 28, 28, 1))
+snowy = test_pictures[:1000] + snow
+print(f"SVM: {digit_svm.score(snowy, test.y[:1000]):.1%}")
+print(f"logistic regression: {logistic.score(snowy, test.y[:1000]):.1%}")
+
+# %%
+ax = fn.plots.images(snowy[:10], test.y[:10])
+ax.set_title(f"Ten digits in the snow{note}")
+plt.show()
+
+# %% [markdown]
+# Fit a `LinearSVM` or a `LogisticRegression` that reads **at least 65%** of the test digits in
+# fresh snow, and still reads **at least 80%** of the clean ones. Choose its settings on some
+# pictures that you hold back from `pictures`.
+
+# %%
+snow_reader = ...
+course.check("snow_reader", snow_reader)

@@ -2,8 +2,8 @@
 # # Uncertainty: knowing when you do not know
 #
 # All our models name a class, whatever we show them. Give the fruit network a plum, and it will
-# not say "I have never seen one of those". In this last lesson we meet a model that can, and then
-# we put all our classifiers side by side.
+# not say "I have never seen one of those". In this lesson we meet a model that can, and then we
+# put all our classifiers side by side.
 
 # %%
 import pickle
@@ -26,19 +26,40 @@ fn.seed(1)
 
 # %%
 fruit, note = course.fruit()
-(x, y), (x_valid, y_valid) = fn.splitobs((fruit.x, fruit.y), at=150)
+learning, validation = fn.splitobs((fruit.x, fruit.y), at=150)
+x, y = learning
+x_valid, y_valid = validation
 network = classic.NeuralClassifier(32).fit(x, y)
 
 # %% [markdown]
 # Now we show it something dark blue, with little red, unlike any fruit that it has met.
 
 # %%
-stranger = [[0.15, 0.7]]
-print(dict(zip(fruit.classes, network.predict_proba(stranger)[0].round(3).tolist(), strict=True)))
+stranger = np.array([[0.15, 0.7]])
+
+
+def ask(model):
+    probabilities = model.predict_proba(stranger)[0]
+    for label, name in enumerate(fruit.classes):
+        print(f"{name}: {probabilities[label]:.3f}")
+
+
+ask(network)
 
 # %% [markdown]
-# It is all but certain. A network's confidence grows with the distance from its boundary, and it
-# has no way to notice that it has also left the data far behind.
+# It is all but certain. Is that a vice of networks alone? We ask two simpler models.
+
+# %%
+logistic = classic.LogisticRegression().fit(x, y)
+ask(logistic)
+
+# %%
+knn = classic.KNNClassifier(5).fit(x, y)
+ask(knn)
+
+# %% [markdown]
+# They are no better. Each of the three asks which side of a boundary the stranger is on. None of
+# them asks whether it has left the data far behind.
 #
 # ## A Gaussian process
 #
@@ -56,10 +77,10 @@ for d in [0, 1, 2, 4]:
 # with one feature, two apples and two bananas.
 
 # %%
-toy = classic.GPClassifier(length_scale=1).fit([[0], [1], [4], [5]], ["apple"] * 2 + ["banana"] * 2)
-places = [0.5, 2.5, 4.5, 20]
-chances = toy.predict_proba(np.array(places)[:, None])[:, 1]
-for place, chance in zip(places, chances, strict=True):
+toy = classic.GPClassifier(length_scale=1)
+toy.fit([[0], [1], [4], [5]], ["apple", "apple", "banana", "banana"])
+for place in [0.5, 2.5, 4.5, 20]:
+    chance = toy.predict_proba([[place]])[0, 1]
     print(f"at {place:4}: the chance of a banana is {chance:.2f}")
 
 # %% [markdown]
@@ -67,56 +88,84 @@ for place, chance in zip(places, chances, strict=True):
 # no evidence at all, even though 20 lies on the bananas' side.
 #
 # Now for the fruit. Colours that differ by 0.1 look quite different, so that is our length scale.
+# The `amplitude` says how large the scores are likely to be.
 
 # %%
 gp = classic.GPClassifier(length_scale=0.1, amplitude=10).fit(x, y)
-print(dict(zip(fruit.classes, gp.predict_proba(stranger)[0].round(3).tolist(), strict=True)))
+ask(gp)
 
 # %% [markdown]
 # About a third each, which is the honest answer. Let us map both models' confidence over all the
 # colours there are.
 
-# %%
-plane = np.stack(np.meshgrid(np.linspace(0, 1, 140), np.linspace(0, 1, 140)), axis=-1)
-pair = {"Network": network, "Gaussian process": gp}
-confidence = {name: m.predict_proba(plane.reshape(-1, 2)).max(axis=1) for name, m in pair.items()}
 
 # %%
-figure, axes = plt.subplots(1, 2, figsize=(10, 4.4), sharey=True, layout="constrained")
-for ax, name in zip(axes, pair, strict=True):
-    shades = {"cmap": "Greys_r", "vmin": 0, "vmax": 1, "interpolation": "bilinear"}
-    image = ax.imshow(
-        confidence[name].reshape(140, 140), origin="lower", extent=(0, 1, 0, 1), **shades
-    )
-    for label, marker in enumerate("os^"):
-        style = {"color": fn.plots.class_colour(label), "marker": marker, "s": 8}
-        ax.scatter(*x[y == label].T, label=fruit.classes[label], **style)
-    ax.plot(*stranger[0], "*", color="crimson", markersize=12, label="the stranger")
-    ax.set(title=f"{name}{note}", xlabel="red", ylabel="blue")
-axes[0].legend(loc="upper right")
-figure.colorbar(image, ax=axes, label="confidence")
+def confidence(model, samples):
+    return model.predict_proba(samples).max(axis=1)
+
+
+steps = np.linspace(0, 1, 100)
+reds, blues = np.meshgrid(steps, steps)
+colours = np.column_stack([reds.ravel(), blues.ravel()])
+
+
+# %%
+def draw_confidence(model, title, ax):
+    shades = confidence(model, colours).reshape(100, 100)
+    image = ax.pcolormesh(reds, blues, shades, cmap="Greys_r", vmin=0, vmax=1, shading="gouraud")
+    plt.colorbar(image, ax=ax, label="confidence")
+    for label, name in enumerate(fruit.classes):
+        points = x[y == label]
+        colour = fn.plots.class_colour(label)
+        ax.scatter(points[:, 0], points[:, 1], s=8, color=colour, marker="os^"[label], label=name)
+    ax.scatter(stranger[:, 0], stranger[:, 1], s=150, color="crimson", marker="*", label="stranger")
+    ax.set(title=f"{title}{note}", xlabel="red", ylabel="blue")
+    ax.legend(loc="upper right")
+
+
+# %%
+figure, axes = plt.subplots(1, 2, figsize=(11, 4.4), layout="constrained")
+draw_confidence(network, "Network", axes[0])
+draw_confidence(gp, "Gaussian process", axes[1])
 plt.show()
 
 # %% [markdown]
 # The network is sure almost everywhere, and doubts only along thin seams. The GP is sure only near
 # the fruit that it has seen. Its modesty costs it little on familiar fruit, where both score over
-# 95%. (The rows are consecutive frames of a rotating fruit, so a random split like this one
-# flatters any model.)
+# 95%. (As in lesson 7, that score speaks only for these kinds of fruit.)
 
 # %%
-held_out = {name: model.score(x_valid, y_valid) for name, model in pair.items()}
-print({name: f"{score:.1%}" for name, score in held_out.items()})
+print(f"network: {network.score(x_valid, y_valid):.1%}")
+print(f"Gaussian process: {gp.score(x_valid, y_valid):.1%}")
+
+# %% [markdown]
+# The doubt is only as good as the length scale, which decides what counts as far. Make it long, and
+# the GP is sure about the stranger too. Try some values.
+
+
+# %%
+def try_length_scale(length_scale=1):
+    model = classic.GPClassifier(length_scale=length_scale, amplitude=10).fit(x, y)
+    ask(model)
+    _, ax = plt.subplots(layout="constrained")
+    draw_confidence(model, f"A length scale of {length_scale}", ax)
+    plt.show()
+
+
+course.sliders(try_length_scale, length_scale=[0.02, 0.05, 0.1, 0.2, 0.5, 1])
 
 # %% [markdown]
 # ## Which classifier should you use?
 #
 # Here are all five, on 500 training digits. Besides accuracy, we measure their time and their
 # size, and how confident they are about pictures of pure noise. With ten classes, 0.1 would be
-# the honest answer to those.
+# the honest answer to those. A model that doubted everything would pass that test, so as a control
+# we also measure their confidence about real digits.
 
 # %%
-train, test, _ = course.digits()
-train, test = train[:500], test[:1000]
+train, test, digits_note = course.digits()
+train = train[:500]
+test = test[:1000]
 noise = np.random.default_rng(1).random((100, 28, 28, 1))
 
 # %%
@@ -124,31 +173,37 @@ contenders = {
     "nearest neighbours": classic.KNNClassifier(3),
     "linear SVM": classic.LinearSVM(l2=0.01),
     "logistic regression": classic.LogisticRegression(l2=0.003),
-    "neural network": classic.NeuralClassifier(128),
-    "Gaussian process": classic.GPClassifier(length_scale=6, amplitude=10),
+    "neural network": classic.NeuralClassifier(128, epochs=50),
+    "Gaussian process": classic.GPClassifier(length_scale=10, amplitude=10),
 }
 
 
 # %%
 def report(model):
+    row = {}
     start = time.perf_counter()
     model.fit(train.x / 255, train.y)
-    fitted = time.perf_counter()
-    row = {"accuracy": model.score(test.x / 255, test.y)}
-    row |= {"fit, s": fitted - start, "predict, s": time.perf_counter() - fitted}
+    row["accuracy"] = model.score(test.x / 255, test.y)
+    row["seconds"] = time.perf_counter() - start
     row["size, MB"] = len(pickle.dumps(model)) / 1e6
     if hasattr(model, "predict_proba"):  # an SVM gives no probabilities
-        row["sure of noise"] = model.predict_proba(noise).max(axis=1).mean()
+        row["sure of noise"] = confidence(model, noise).mean()
+        row["sure of digits"] = confidence(model, test.x[:100] / 255).mean()
     return row
 
 
 # %%
-table = pd.DataFrame([report(model) for model in contenders.values()], index=list(contenders))
-print(table.to_string(float_format="{:.2f}".format, na_rep="-"))
+rows = []
+for model in contenders.values():
+    rows.append(report(model))
+table = pd.DataFrame(rows, index=list(contenders))
+print(table.round(2).to_string(na_rep="-"))
 
 # %% [markdown]
-# No row wins every column. The linear models are the smallest by far, and only the GP admits that
-# it cannot read noise. (The times include compiling, and vary from run to run.) In general:
+# No row wins every column, and the linear models are the smallest by far. Only the GP comes near to
+# the honest answer about noise. But the control shows its price: it is also much too unsure about
+# real digits, most of which it gets right. Its confidence can tell digits from noise, but should
+# not be read as the chance of being right. (The times include compiling, and vary from run to run.)
 #
 # | Classifier | Choose it for | Its price |
 # |---|---|---|
@@ -156,7 +211,7 @@ print(table.to_string(float_format="{:.2f}".format, na_rep="-"))
 # | Linear SVM | A tiny, quick model | Straight boundaries; no probabilities |
 # | Logistic regression | The same, with probabilities | Straight boundaries |
 # | Neural network | Plenty of data; it learns features | Many settings; overconfident |
-# | Gaussian process | Little data; it knows when to doubt | Memory grows as the rows squared |
+# | Gaussian process | Little data; it doubts strangers | Memory grows as the rows squared |
 #
 # Start with the simplest one that might work, score it on data that it has never seen, and look at
 # its mistakes. That habit will serve you better than any one model.
@@ -164,7 +219,7 @@ print(table.to_string(float_format="{:.2f}".format, na_rep="-"))
 # ## Exercises
 #
 # **1.** A careful classifier may pass. Given a row of probabilities for each sample, return each
-# sample's likeliest class, or −1 where its probability is below `threshold`. Try `np.where`.
+# sample's likeliest class, or −1 where its probability is below `threshold`.
 
 
 # %%
@@ -192,3 +247,22 @@ course.check("gigabytes", gigabytes)
 # %%
 tiny_length_scale = ...  # "a", "b" or "c"
 course.check("tiny_length_scale", tiny_length_scale)
+
+# %% [markdown]
+# **4.** Here are 200 points on two spirals, all within about 1 of the origin.
+
+# %%
+spirals = fn.datasets.toy("spirals", 200, seed=1)
+first_try = classic.GPClassifier().fit(spirals.x, spirals.y)
+ax = fn.plots.decision_boundaries(first_try, spirals.x, spirals.y, resolution=100)
+ax.set(title="A first try at two spirals", xlabel="first feature", ylabel="second feature")
+plt.show()
+
+# %% [markdown]
+# Fit a better classifier, which knows what it knows. On new points from the spirals, it must get
+# **at least 97%** right, with a mean confidence of **at least 0.75**. On strangers that lie 1.5
+# from the origin, its mean confidence must be **at most 0.6**.
+
+# %%
+modest_model = ...
+course.check("modest_model", modest_model)
