@@ -20,6 +20,9 @@ FIGURES = {
     "linear": (3, "templates"),
     "features": (3, "components"),
     "uncertainty": (1, "confidence"),
+    "autodiff": (1, "autodiff"),
+    "sequences": (3, "attention"),
+    "photos": (2, "photos"),
 }
 
 for lesson in sys.argv[1:] or FIGURES:

@@ -134,30 +134,3 @@ def draw_seed(random_state: Seed) -> int:
             f"random_state must be None or a whole number, 0 or more; got {random_state!r}."
         ) from None
     return int(source.integers(1 << 32))
-
-
-def chunks(count: int, width: int, cells: int = 1 << 18) -> list[slice]:
-    """Slices of `count` rows of `width` numbers, each with about `cells` numbers in all.
-
-    >>> chunks(5, 2, cells=6)
-    [slice(0, 3, None), slice(3, 5, None)]
-    """
-    size = max(1, cells // width)
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-
-def by_chunks(
-    f: Callable[[Table], Any], x: Table, width: int = 0, cells: int = 1 << 21
-) -> np.ndarray:
-    """`f(x)` a few rows at a time, so that its workings, `width` numbers a row, stay small."""
-    count = x.shape[0]
-    stored_per_row = max(x.size // count, 1)  # the size of a sparse table leaves out its zeros
-    first_part, *other_parts = chunks(count, max(width, stored_per_row), cells)
-    first = np.asarray(f(x[first_part]))
-    if not other_parts:
-        return first
-    result = np.empty((count, *first.shape[1:]), first.dtype)
-    result[first_part] = first
-    for part in other_parts:
-        result[part] = f(x[part])
-    return result

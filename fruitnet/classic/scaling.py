@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from .base import chunks
+from .._util.chunks import chunks
 from .inputs import Table
 from .weights import rows_in_proportion
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import Tags
 
-from .base import Classifier, by_chunks
+from .._util.chunks import by_chunks
+from .base import Classifier
 from .inputs import LARGEST, Table
 from .weights import ClassWeight, read_sample_weight, weights_of_classes
 

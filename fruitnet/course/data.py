@@ -42,16 +42,11 @@ def pretrained_resnet(size: int = 224) -> Chain | None:
 
     With the bundled data nothing is downloaded, so the weights must be on this computer already.
     """
-    from huggingface_hub import try_to_load_from_cache
-
     from ..pretrained import WeightsUnavailable, resnet18
-    from ..pretrained.downloads import RESNET18
+    from ..pretrained.downloads import RESNET18, cached
 
     check_choice(choice := os.environ.get(VARIABLE), VARIABLE)
-    cached = try_to_load_from_cache(
-        RESNET18.repository, "model.safetensors", revision=RESNET18.revision
-    )
-    if choice == "bundled" and not isinstance(cached, str):
+    if choice == "bundled" and not cached(RESNET18):
         print(
             "ResNet-18's weights are not on this computer, and lessons on the bundled data "
             "download nothing. To fetch them, call fn.pretrained.resnet18() once."

@@ -9,8 +9,8 @@ from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from .._util.checks import check_number
+from .._util.chunks import chunks
 from .._util.registry import savable
-from ..classic.base import chunks
 from ..classic.inputs import encode_labels
 from ..datasets.tables import naming
 from ..tables.meaning import Meaning

@@ -18,7 +18,7 @@ from .columns import choose_features, times_in
 from .labels import read_labels
 from .photos import Photos, digests
 from .pretrained.activations import Activations
-from .pretrained.encoder import PretrainedEncoder, in_batches
+from .pretrained.encoder import PretrainedEncoder
 from .pretrained.plan import Wishes, encoder_for
 from .samples import Choices, Samples, Source, is_folder
 
@@ -69,7 +69,7 @@ def of_features(
     for pixels in encoder.parts(photos):
         marks += digests(pixels)
         if activations is None:
-            features.append(in_batches(encoder.network, pixels, encoder.batch))
+            features.append(encoder.run(encoder.network, pixels))
         else:
             features.append(activations.add(encoder, pixels))
     samples = _of_photos(photos, np.concatenate(features), y, classes, marks)

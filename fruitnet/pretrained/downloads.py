@@ -65,14 +65,21 @@ def _has_array(path: Path, name: str) -> bool:
         return name in file.keys()  # noqa: SIM118, since it is no dict
 
 
+def cached(network: Published) -> Path | None:
+    """The file, if it has been downloaded before."""
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(network.repository, _FILE, revision=network.revision)
+    return Path(path) if isinstance(path, str) else None
+
+
 def _downloaded(network: Published) -> Path:
     """A file that is already in the Hub's cache is used without any connection."""
     import huggingface_hub as hub
 
+    if file := cached(network):
+        return file
     repository, revision = network.repository, network.revision
-    cached = hub.try_to_load_from_cache(repository, _FILE, revision=revision)
-    if isinstance(cached, str):
-        return Path(cached)
     try:
         # Asked once first, since a download with no connection tries again for half a minute.
         hub.get_hf_file_metadata(hub.hf_hub_url(repository, _FILE, revision=revision), token=False)

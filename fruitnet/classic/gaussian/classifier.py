@@ -9,8 +9,9 @@ from scipy.special import softmax
 
 from ..._util.advice import advised
 from ..._util.checks import check_choice, check_count, check_number
+from ..._util.chunks import by_chunks
 from ..._util.registry import savable
-from ..base import Classifier, Seed, by_chunks, draw_seed
+from ..base import Classifier, Seed, draw_seed
 from ..saving import Learnt
 from ..scaling import centre_and_spread
 from ..threads import threads_for

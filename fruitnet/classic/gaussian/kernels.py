@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import chunks
+from ..._util.chunks import chunks
 
 KERNELS = ("rbf", "rational_quadratic", "linear", "polynomial")
 BY_DISTANCE = KERNELS[:2]

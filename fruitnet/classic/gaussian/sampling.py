@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from ..base import chunks
+from ..._util.chunks import chunks
 
 
 def mean_softmax(means: np.ndarray, covariances: np.ndarray, draws: int, seed: int) -> np.ndarray:

@@ -9,9 +9,10 @@ from scipy.special import softmax
 
 from ..._util.advice import advised
 from ..._util.checks import check_number
+from ..._util.chunks import by_chunks
 from ..._util.registry import savable
 from ...engine.randomness import seeded
-from ..base import Seed, by_chunks, draw_seed
+from ..base import Seed, draw_seed
 from ..inputs import Table, check_schedule
 from ..saving import Learnt, check_shape
 from ..scaling import affordable_centre, centre_and_spread, standardised, typical_distance

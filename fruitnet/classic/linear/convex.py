@@ -16,9 +16,9 @@ from scipy import linalg, optimize
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
+from ..._util.chunks import by_chunks, chunks, slices
 from ...engine.randomness import generator
 from ...training.run import History
-from ..base import by_chunks, chunks
 from ..inputs import Table
 from ..threads import threads_for
 
@@ -129,7 +129,7 @@ class Problem:
             doubt = np.full(most, doubt.mean())
             least_share = 1 / most  # a sample may miss a rare feature, whose steps must stay modest
         curvature = np.zeros((width + 1, width + 1))
-        for part in chunks(len(x), 1, _ROWS_AT_ONCE):
+        for part in slices(len(x), _ROWS_AT_ONCE):
             sample = _with_ones(x[part])
             sample *= np.sqrt(doubt[part, None] / len(x))
             curvature += sample.T @ sample

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..base import chunks
+from ..._util.chunks import chunks
 from .distances import L1, LINF, distance
 from .heap import Found, offer, sort_heaps
 from .kernels import kernel

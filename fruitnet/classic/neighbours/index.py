@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._util.checks import check_choice, check_count
-from ..base import chunks
+from ..._util.chunks import chunks
 from ..threads import single_threaded_blas
 from .distances import COSINE, METRICS, as_queries
 from .heap import Found

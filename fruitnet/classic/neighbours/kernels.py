@@ -7,10 +7,10 @@ from typing import Any
 import numba
 from numba.core import cgutils
 
+from ..._util.chunks import slices
 from ..._util.lanes import intrinsic
 from ..._util.machine_code import OPTIONS, THREADS, keep_on_disk, version_of
 from ..._util.threads import map_in_threads
-from ..base import chunks
 
 _OPTIONS: dict[str, Any] = OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
 _VERSION = version_of(Path(__file__).parent)
@@ -39,7 +39,7 @@ def shares(count: int, features: int) -> list[slice]:
     A task is over in a fraction of a second. Every core gets one, unless the work is trifling.
     """
     even = max(-(-count // THREADS), 2**25 // features)
-    return chunks(count, 1, min(even, 2**31 // features, 2048))
+    return slices(count, min(even, 2**31 // features, 2048))
 
 
 def in_parallel[T, R](task: Callable[[T], R], items: Sequence[T]) -> list[R]:

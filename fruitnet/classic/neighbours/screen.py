@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._util.chunks import chunks
 from ..._util.lanes import larger, multiply_add
 from ..._util.machine_code import inline
-from ..base import chunks
 from .distances import L1, LINF, distance
 from .heap import Found, offer, sort_heaps
 from .kernels import in_parallel, kernel, shares

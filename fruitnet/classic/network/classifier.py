@@ -13,6 +13,7 @@ from scipy import sparse, special
 from ..._util.advice import advised
 from ..._util.arrays import origin, power_of_two
 from ..._util.checks import check_count, check_number
+from ..._util.chunks import by_chunks
 from ..._util.registry import savable
 from ...engine.randomness import seeded
 from ...functions.activations import relu
@@ -20,7 +21,7 @@ from ...functions.losses import logitcrossentropy
 from ...layers import Chain, Dense, Dropout, Layer, Scale, flatten, trainables
 from ...storage.decoding import NeedsCode, decode
 from ...storage.encoding import encode
-from ..base import Seed, by_chunks, draw_seed
+from ..base import Seed, draw_seed
 from ..entries import Entries, call_on_entries, entries_of, reads_entries
 from ..fitting import annealed, descend, labelled_stream, steps_for
 from ..inputs import Table, check_schedule

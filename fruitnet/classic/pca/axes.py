@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from ..base import chunks
+from ..._util.chunks import slices
 from ..scaling import working_type
 from ..threads import threads_for
 
@@ -75,7 +75,7 @@ def _moments(x: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
     if dtype == np.float32:
         shift = shift_for(shift, sample.var(axis=0).sum(), dtype)
     total, products = np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2)
-    for part in chunks(len(x), 1, 8192 if shift.any() or x.dtype != dtype else 65536):
+    for part in slices(len(x), 8192 if shift.any() or x.dtype != dtype else 65536):
         rows = less(x[part], shift)
         total += np.ones(len(rows), dtype) @ rows
         products += rows.T @ rows

@@ -9,8 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._util.advice import advised
 from ..._util.checks import check_count, check_number
+from ..._util.chunks import by_chunks
 from ..._util.registry import savable
-from ..base import Estimator, by_chunks
+from ..base import Estimator
 from ..inputs import read_samples
 from ..saving import Learnt
 from ..scaling import working_type

@@ -12,11 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._util.advice import advised
 from ..._util.checks import check_count, check_number
+from ..._util.chunks import by_chunks
 from ..._util.registry import savable
 from ...engine.randomness import generator, seeded
 from ...functions.modes import random_key
 from ...layers import Dense, Layer
-from ..base import Estimator, Seed, by_chunks, draw_seed
+from ..base import Estimator, Seed, draw_seed
 from ..fitting import Stream, annealed, descend, steps_for
 from ..inputs import check_schedule
 from ..saving import Learnt

@@ -12,6 +12,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from ..._util.chunks import in_equal_batches, slices
 from ...engine.feeding import RowBatches
 from ...engine.randomness import generator
 from ...functions.activations import relu
@@ -19,7 +20,6 @@ from ...layers import Chain
 from ...optimisers import AdamW, adjust
 from ...training.run import History, Run
 from ...training.training import train
-from ..base import chunks
 from .layers import DenseStack, Waves
 from .plan import BETAS, WIDTH, Plan
 
@@ -155,19 +155,14 @@ def _stop_without_gains(run: Run) -> None:
 
 def _outputs(networks: Chain, x: np.ndarray) -> np.ndarray:
     """Each network's outputs for its own rows of `x`."""
-    count = x.shape[1]
-    parts = []
-    for start in range(0, count, _ROWS_AT_ONCE):
-        rows = np.arange(start, start + _ROWS_AT_ONCE).clip(max=count - 1)
-        parts.append(networks(x[:, rows]))
-    return np.concatenate(parts, axis=1)[:, :count]
+    return in_equal_batches(networks, x, _ROWS_AT_ONCE, axis=1)
 
 
 def mean_output(networks: Chain, x: np.ndarray) -> np.ndarray:
     """The mean of all the networks' outputs for each row."""
     count = len(networks[-1].weight)
     means = []
-    for part in chunks(len(x), 1, _ROWS_AT_ONCE):
+    for part in slices(len(x), _ROWS_AT_ONCE):
         for_each_network = np.broadcast_to(x[part], (count, *x[part].shape))
         means.append(_outputs(networks, for_each_network).mean(axis=0, dtype=float))
     return np.concatenate(means)

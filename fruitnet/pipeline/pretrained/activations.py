@@ -5,8 +5,9 @@ import weakref
 
 import numpy as np
 
+from ..._util.chunks import slices
 from ...layers import Chain
-from .encoder import PretrainedEncoder, in_batches
+from .encoder import PretrainedEncoder
 
 # Where the trained part starts: at DINOv2's last three blocks, or at ResNet's last stage.
 _FIRST_TRAINED = {"dinov2": -5, "resnet18": -3}
@@ -29,10 +30,10 @@ class Activations:
     def add(self, encoder: PretrainedEncoder, pixels: np.ndarray) -> np.ndarray:
         """Keep the next photos' activations, and return their features."""
         early, late = split(encoder)
-        arrays = in_batches(early, pixels, encoder.batch)
+        arrays = encoder.run(early, pixels)
         self.shape = arrays.shape[1:]
         self.file.write(arrays.tobytes())
-        return in_batches(late, arrays, encoder.batch)
+        return encoder.run(late, arrays)
 
     def read(self, rows: np.ndarray) -> np.ndarray:
         arrays = np.empty((len(rows), *self.shape), np.float32)
@@ -44,6 +45,5 @@ class Activations:
     def features(self, encoder: PretrainedEncoder, rows: np.ndarray) -> np.ndarray:
         """These photos' features, under an encoder whose last blocks may have changed."""
         _, late = split(encoder)
-        size = encoder.batch
-        batches = (self.read(rows[start : start + size]) for start in range(0, len(rows), size))
-        return np.concatenate([in_batches(late, batch, size) for batch in batches])
+        batches = (self.read(rows[part]) for part in slices(len(rows), encoder.batch))
+        return np.concatenate([encoder.run(late, batch) for batch in batches])

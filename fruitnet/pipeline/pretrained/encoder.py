@@ -10,6 +10,7 @@ import jax
 import numpy as np
 
 from ... import pretrained
+from ..._util.chunks import in_equal_batches, slices
 from ..._util.progress import Progress
 from ..._util.registry import savable
 from ...datasets import Dataset
@@ -58,15 +59,19 @@ class PretrainedEncoder(PhotoEncoder):
         return photos
 
     def features(self, photos: Photos) -> np.ndarray:
-        return np.concatenate([in_batches(self.network, x, self.batch) for x in self.parts(photos)])
+        return np.concatenate([self.run(self.network, x) for x in self.parts(photos)])
+
+    def run(self, layers: Chain, x: np.ndarray) -> np.ndarray:
+        """`layers(x)`, for the network or a part of it."""
+        return in_equal_batches(layers, x, self.batch if len(x) > 1 else 1)
 
     def parts(self, photos: Photos) -> Iterator[np.ndarray]:
         """The pixels of a few batches at a time, under a progress bar."""
         count = max(_READ_AT_ONCE // self.batch, 1) * self.batch
         with Progress(f"Looking at the photos with {self.name}", len(photos)) as progress:
-            for start in range(0, len(photos), count):
-                progress.show(start)
-                yield photos[start : start + count].pixels(self.shape[0])
+            for part in slices(len(photos), count):
+                progress.show(part.start)
+                yield photos[part].pixels(self.shape[0])
             progress.show(len(photos))
 
     @property
@@ -80,14 +85,3 @@ class PretrainedEncoder(PhotoEncoder):
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return x
-
-
-def in_batches(network: Chain, x: np.ndarray, size: int) -> np.ndarray:
-    """`network(x)`. The last batch is filled up, since each new shape would be compiled anew."""
-    if len(x) == 1:
-        size = 1
-    outputs = []
-    for start in range(0, len(x), size):
-        batch = x.take(range(start, start + size), axis=0, mode="clip")
-        outputs.append(np.asarray(network(batch)))
-    return np.concatenate(outputs)[: len(x)]
