@@ -91,9 +91,9 @@ plt.show()
 # %% [markdown]
 # ## Overfitting
 #
-# The diagram shows only a few of the 200,000 or so weights. To see the danger in having so many,
-# we let the network study only 500 pictures. After each epoch we measure its loss on 1,000 of the
-# validation pictures, which it never learns from.
+# The diagram shows only a few of the 200,000 or so weights, which are enough to learn a small set
+# of pictures by heart. To watch that happen, we let the network study only 500. After each epoch we
+# measure its loss on 1,000 of the validation pictures, which it never learns from.
 
 # %%
 few = fn.DataLoader((x[:500], y[:500]), batchsize=50, shuffle=True)

@@ -68,11 +68,11 @@ EXERCISES = [
     Goal(
         "small_reader",
         """
-        small_reader = fn.Chain(fn.Dense(784, 64, fn.relu), fn.Dense(64, 10))
-        fn.train(loss, small_reader, batches, fn.Adam(0.005), epochs=10)
+        small_reader = fn.Chain(fn.Dense(784, 72, fn.relu), fn.Dense(72, 10))
+        fn.train(loss, small_reader, batches, fn.Adam(0.005), epochs=15)
         """,
         measure_small_reader,
-        why="A quarter of the weights keeps most of the accuracy. Each further point costs more.",
+        why="Less than a third of the weights keeps most of the accuracy. Each further point costs more.",
         hint="Where are most of the MLP's weights? If the size is right, compare the training and "
         "validation losses, to see whether it has learned too little or learned by heart.",
     ),
