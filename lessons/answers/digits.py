@@ -72,7 +72,7 @@ EXERCISES = [
         fn.train(loss, small_reader, batches, fn.Adam(0.005), epochs=15)
         """,
         measure_small_reader,
-        why="Less than a third of the weights keeps most of the accuracy. Each further point costs more.",
+        why="Less than a third of the weights keeps most of the accuracy.",
         hint="Where are most of the MLP's weights? If the size is right, compare the training and "
         "validation losses, to see whether it has learned too little or learned by heart.",
     ),
