@@ -45,14 +45,14 @@ def main() -> None:
         page.set_default_timeout(PATIENCE)
         page.goto(server.address)
         print("| Network | Window | Frames a second |\n|---|---|--:|")
-        print(f"| 2-8-6-2 | 1366×768 | {frames_a_second(page):.0f} |")
+        print(f"| 2-8-8-2 | 1366×768 | {frames_a_second(page):.0f} |")
         page.set_viewport_size({"width": 1920, "height": 1080})
-        print(f"| 2-8-6-2 | 1920×1080 | {frames_a_second(page):.0f} |")
+        print(f"| 2-8-8-2 | 1920×1080 | {frames_a_second(page):.0f} |")
         page.set_viewport_size({"width": 1366, "height": 768})
         for _ in range(3):
             press(page, "+ layer")
-        page.get_by_text("2 → 8 → 6 → 4 → 4 → 4 → 2").wait_for()
-        print(f"| 2-8-6-4-4-4-2 | 1366×768 | {frames_a_second(page):.0f} |")
+        page.get_by_text("2 → 8 → 8 → 4 → 4 → 4 → 2").wait_for()
+        print(f"| 2-8-8-4-4-4-2 | 1366×768 | {frames_a_second(page):.0f} |")
         browser.close()
 
 

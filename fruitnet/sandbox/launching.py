@@ -11,7 +11,7 @@ from threading import Thread
 
 from .server import Server
 
-_NOTEBOOK_HEIGHT = 720  # pixels; all but the script fits
+_NOTEBOOK_HEIGHT = 780  # pixels; all but the script fits
 _NAP = 0.5  # seconds; on Windows, Ctrl-C cannot break a wait that has no end
 
 

@@ -11,7 +11,7 @@ from .points import GRID, Points
 
 REACH = 8  # the largest weight; on standardised inputs it makes a sharp edge
 LANDSCAPE = 64  # weights tried along each side of the picture of the loss
-_DOWNHILL_RATE = 1  # the largest round rate at which this loss falls steadily
+_DOWNHILL_RATE = 1  # on standardised inputs this loss is too gently curved to be overshot
 _DOWNHILL_STEPS = 20  # so that a press of the button makes a visible change
 
 
@@ -50,7 +50,8 @@ class Neuron:
         data = [(self.x, self.y)]
         descent = fn.Descent(_DOWNHILL_RATE)
         fn.train(_loss, self.model, data, descent, epochs=_DOWNHILL_STEPS, progress=False)
-        weights = np.clip(np.append(self.model.weight, self.model.bias), -REACH, REACH)
+        weights = np.concatenate([np.ravel(array) for array in fn.trainables(self.model)])
+        weights = weights.clip(-REACH, REACH)
         self.set(*(round(weight, 2) for weight in weights.tolist()))
 
 

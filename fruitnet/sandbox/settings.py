@@ -22,7 +22,7 @@ class Design:
 
     noise: float = 0.1  # as a share of each column's standard deviation
     inputs: tuple[str, ...] = ("a", "b")
-    hidden: tuple[int, ...] = (8, 6)
+    hidden: tuple[int, ...] = (8, 8)
     activation: str = "tanh"
     seed: int = 0
 
@@ -33,7 +33,7 @@ class Method:
 
     loss: str = "crossentropy"
     optimiser: str = "Adam"
-    rate: float = 0.01
+    rate: float = 0.03
     decay: float = 0
     batch_size: int = 32
 

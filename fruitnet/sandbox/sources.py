@@ -54,6 +54,8 @@ def built_in(name: str) -> Source:
 
 def from_dataset(data: Dataset) -> Source:
     """A `Dataset` of the learner's own."""
+    if not isinstance(data.x, np.ndarray) or not isinstance(data.y, np.ndarray):
+        raise ValueError("A Dataset's x and y must be NumPy arrays. Convert them with np.asarray.")
     if data.x.shape[1:] != (2,) or data.x.dtype.kind not in "fiu":
         raise ValueError(
             f"The playground needs two columns of numbers, but this Dataset's x is {data.x.dtype} "

@@ -106,7 +106,7 @@ def test_a_neuron_can_be_picked_and_the_page_fits_a_projector(page):
 
 def test_a_diverging_run_gets_a_message(page):
     choose(page, "Optimiser", "Descent")
-    choose(page, "Weight decay", "0.1")
+    choose(page, "Decay", "0.1")
     choose(page, "Rate", "100")
     press(page, "Play")
     expect(text(page, "warning")).to_contain_text("overflowed")
@@ -135,9 +135,9 @@ def test_tables_are_uploaded_and_their_text_stays_text(page):
 
 def test_a_slider_moves_the_single_neuron(page):
     page.get_by_text("One neuron").click()
-    expect(text(page, "formula")).to_have_text("σ(1.00 a − 1.00 b + 0.00)")
+    expect(text(page, "formula")).to_have_text("σ(−1.00 a − 1.00 b + 0.00)")
     page.locator(".right.neuron").get_by_role("slider").first.press("ArrowRight")
-    expect(text(page, "formula")).to_contain_text("σ(1.01 a")
+    expect(text(page, "formula")).to_contain_text("σ(−0.99 a")
     loss = text(page, "neuron_loss")
     before = loss.text_content()
     press(page, "Go downhill")

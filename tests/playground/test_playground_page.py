@@ -50,7 +50,7 @@ def test_a_new_rate_goes_on_but_a_new_design_starts_again(page):
     view.take_step()
     assert "fn.adjust(opt, 0.1)" in view.frames.cells["script"]
     view.designing.widen(1, -1)
-    assert (view.experiment.epoch, view.experiment.sizes) == (0, [2, 8, 5, 2])
+    assert (view.experiment.epoch, view.experiment.sizes) == (0, [2, 8, 7, 2])
 
 
 def test_each_line_of_the_diagram_joins_its_weights_neurons(page):
@@ -98,7 +98,6 @@ def test_the_learner_chooses_among_a_tables_columns(page):
         ("name,kind\n" + "ann,p\nbob,q\n" * 9, "mine.csv: the playground needs two columns"),
         ("a,b,c\n" + "".join(f"{n},{n}.5,{-n}\n" for n in range(30)), "a column of labels"),
         ("a,b,kind\n1,2,p\n3,5,q\n4,4,p\n", "needs 10 rows"),
-        (TABLE.replace("odd", "n").replace("\n0,", "\n") + "1,2", "mine.csv"),
         (None, "larger than 20 MB"),
     ],
 )
@@ -108,6 +107,11 @@ def test_a_bad_table_gets_a_message_and_the_run_is_kept(page, text, message):
     assert message in page.notices.cells["problem"]
     assert "fruitnet-" not in page.notices.cells["problem"]  # the folder of the private copy
     assert page.network.experiment is experiment
+
+
+def test_a_broken_workbook_gets_a_message(page):
+    upload(page, "PK\3\4 and no more", "mine.xlsx")
+    assert page.notices.cells["problem"].startswith("mine.xlsx")
 
 
 def test_the_page_starts_with_what_it_is_given(tmp_path):

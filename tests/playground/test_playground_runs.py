@@ -148,6 +148,16 @@ def test_a_rate_that_is_far_too_high_is_noticed_without_an_overflow():
     assert not experiment.has_overflowed
 
 
+def test_a_new_loss_on_a_trained_network_raises_no_false_alarm():
+    experiment = Experiment(built_in("rings"), replace(SMALL, inputs=("a²", "b²")), Method())
+    experiment.advance(30)
+    experiment.choose(Method(loss="mse", decay=0.1))
+    before = experiment.snapshot.training.loss
+    experiment.advance(5)
+    assert experiment.snapshot.training.loss > 2 * before
+    assert not experiment.is_diverging
+
+
 def test_odd_names_stay_text_in_the_script(tmp_path):
     rng = np.random.default_rng(0)
     names = ['it\'s "x"', "'); 1 / 0 #", "{kind}\\"]

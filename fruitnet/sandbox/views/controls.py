@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from bokeh.layouts import column, row
-from bokeh.models import CheckboxButtonGroup, Div, Row, Spinner
+from bokeh.models import Row
+from bokeh.models.widgets import Button, CheckboxButtonGroup, Div, Spinner, Widget
 
 from ..points import INPUTS
 from ..settings import (
@@ -39,7 +40,7 @@ class MethodControls:
             "optimiser": menu("Optimiser", OPTIMISERS, usual.optimiser),
             "rate": menu("Rate", RATES, usual.rate),
             "batch_size": menu("Batch size", BATCH_SIZES, usual.batch_size),
-            "decay": menu("Weight decay", DECAYS, usual.decay),
+            "decay": menu("Decay", DECAYS, usual.decay),
         }
         self.menus["loss"].min_width = 124  # pixels, for "crossentropy" on a narrow screen
         on_change(self.menus.values(), "value", changed)
@@ -62,9 +63,10 @@ class DesignControls:
         self.fewer = button("− layer", self.remove_layer, _SMALL_BUTTON)
         self.more = button("+ layer", self.add_layer, _SMALL_BUTTON)
         self.depth = row(self.fewer, self.more, spacing=4, sizing_mode="stretch_width")
-        self.widths = [self._width_buttons(layer) for layer in range(MOST_LAYERS)]
-        # One heading of equal width stands over each column of the diagram.
-        headings = [_heading("Inputs"), *self.widths, _heading("Outputs")]
+        self.narrower = [self._width_button("−", layer, -1) for layer in range(MOST_LAYERS)]
+        self.wider = [self._width_button("+", layer, 1) for layer in range(MOST_LAYERS)]
+        self.widths = [_heading(*pair) for pair in zip(self.narrower, self.wider, strict=True)]
+        headings = [_heading(_text("Inputs")), *self.widths, _heading(_text("Outputs"))]
         self.headings = row(*headings, sizing_mode="stretch_width")
         self.sidebar = column(self.inputs, self.seed, spacing=8, sizing_mode="stretch_width")
         on_change([self.activation, self.seed], "value", changed)
@@ -98,21 +100,22 @@ class DesignControls:
         self.more.disabled = len(self.hidden) == MOST_LAYERS
         for layer, pair in enumerate(self.widths):
             pair.visible = layer < len(self.hidden)
-        for size, pair in zip(self.hidden, self.widths, strict=False):
-            narrower, wider = pair.children
-            narrower.disabled = size == 1
-            wider.disabled = size == MOST_NEURONS
+        for layer, size in enumerate(self.hidden):
+            self.narrower[layer].disabled = size == 1
+            self.wider[layer].disabled = size == MOST_NEURONS
 
-    def _width_buttons(self, layer: int) -> Row:
-        narrower = button("−", partial(self.widen, layer, -1), _SMALL_BUTTON, max_width=28)
-        wider = button("+", partial(self.widen, layer, 1), _SMALL_BUTTON, max_width=28)
-        return Row(children=[narrower, wider], spacing=2, styles=_HEADING)
+    def _width_button(self, label: str, layer: int, by: int) -> Button:
+        return button(label, partial(self.widen, layer, by), _SMALL_BUTTON, max_width=28)
 
 
-_HEADING = {"flex": "1 1 0", "min-width": "0", "justify-content": "center"}
-
-
-def _heading(text: str) -> Row:
+def _heading(*widgets: Widget) -> Row:
+    """One of several of equal width, so that each stands over its column of the diagram."""
     return Row(
-        children=[Div(text=text, margin=(4, 0), styles={"font-size": "13px"})], styles=_HEADING
+        children=list(widgets),
+        spacing=2,
+        styles={"flex": "1 1 0", "min-width": "0", "justify-content": "center"},
     )
+
+
+def _text(text: str) -> Div:
+    return Div(text=text, margin=(4, 0), styles={"font-size": "13px"})

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from bokeh.models import ColumnDataSource
+from bokeh.models import BasicTickFormatter, ColumnDataSource
 
 from .frames import Frames
 from .look import INK, Layered
@@ -20,7 +20,7 @@ class Curves:
         self.plot = Layered()
         self.plot.still.hspan(y=0, color=INK)
         self.plot.still.ygrid.update(visible=True, grid_line_color=INK, grid_line_alpha=0.1)
-        self.plot.still.xaxis.formatter.use_scientific = False
+        self.plot.still.xaxis.formatter = BasicTickFormatter(use_scientific=False)
         self.source = ColumnDataSource({"epoch": [], "training": [], "held_out": []})
         for name, colour in ("held_out", HELD_OUT), ("training", INK):
             self.plot.moving.line("epoch", name, source=self.source, color=colour, line_width=2)

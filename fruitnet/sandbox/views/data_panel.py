@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from bokeh.layouts import column
-from bokeh.models import ColumnDataSource, CustomJS, FileInput, Select, Slider
+from bokeh.models import ColumnDataSource, CustomJS
+from bokeh.models.widgets import FileInput, Select, Slider
 
 from ...datasets import Dataset
 from ..server import LARGEST_UPLOAD

@@ -32,7 +32,8 @@ _PITCH = _TILE + _GAP
 _LARGEST_TILE = 96  # pixels
 _TILE_SHARE = 0.5  # of a column's width, at most; the rest is for the weights
 _FULL_WEIGHT = 4  # the size of weight that gets nearly the thickest line
-_THICKEST = 7  # pixels
+_THICKEST = 0.11  # as a share of the side of a picture
+_STRENGTH = 0.8  # of the pictures' colours, so that their frames show
 
 
 class Diagram:
@@ -42,6 +43,7 @@ class Diagram:
         """`redraw` is called when the learner picks a neuron, or resizes the window."""
         self.width = 500  # pixels, until the browser reports them
         self.height = 400
+        self.side = 0.0  # of a picture
         self.sizes: list[int] = []
         self.input_names: tuple[str, ...] = ()
         self.places: list[Place] = []
@@ -63,10 +65,8 @@ class Diagram:
             source=self.tiles,
             fill_alpha=0,
             line_color=FAINT,
-            selection_line_color=INK,
-            selection_line_width=4,
-            selection_fill_alpha=0,
         )
+        tiles.selection_glyph = tiles.glyph.clone(line_color=INK, line_width=4)
         tiles.nonselection_glyph = None
         plot.text(
             source=self.names,
@@ -102,7 +102,7 @@ class Diagram:
 
     def show(self, snapshot: Snapshot) -> None:
         weights = np.nan_to_num(np.concatenate([weight.ravel() for weight in snapshot.weights]))
-        widths = _THICKEST * np.tanh(np.abs(weights) / _FULL_WEIGHT)
+        widths = _THICKEST * self.side * np.tanh(np.abs(weights) / _FULL_WEIGHT)
         self.frames.fill(self.lines, weight=weights, width=widths)
         strips = [_strip(snapshot, column, size) for column, size in enumerate(self.sizes)]
         self.frames.fill(self.strips, image=strips)
@@ -126,6 +126,7 @@ class Diagram:
         column_width = self.width / len(self.sizes)
         tallest = self.height / max(self.sizes) * _TILE / _PITCH
         side = min(tallest, _TILE_SHARE * column_width, _LARGEST_TILE)
+        self.side = side
         pitch = side * _PITCH / _TILE
         xs = (np.arange(len(self.sizes)) + 0.5) * column_width
         xs[0] += side / 4  # leaves room for the inputs' names
@@ -160,20 +161,23 @@ class Diagram:
         }
 
 
-def neuron_picture(snapshot: Snapshot, place: Place, stride: int = 1) -> np.ndarray:
+def neuron_picture(
+    snapshot: Snapshot, place: Place, strength: float, stride: int = 1
+) -> np.ndarray:
     """An output neuron in its class's colour, or any other by the sign of its response."""
     column, row = place
     response = snapshot.responses[column][::stride, ::stride, row]
     if column == len(snapshot.responses) - 1:
-        return class_picture(row, response)
-    return signed_picture(response)
+        return class_picture(row, strength * response)
+    return signed_picture(response, strength)
 
 
 def _strip(snapshot: Snapshot, column: int, size: int) -> np.ndarray:
     """A column's pictures as one image with clear gaps, which is far cheaper to send and draw."""
     strip = np.zeros((size, _PITCH, _TILE), np.uint32)
     for row in range(size):
-        strip[-1 - row, :_TILE] = neuron_picture(snapshot, (column, row), _STRIDE)  # bottom up
+        picture = neuron_picture(snapshot, (column, row), _STRENGTH, _STRIDE)
+        strip[-1 - row, :_TILE] = picture  # an image's rows go from the bottom up
     return strip.reshape(-1, _TILE)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import Button, GridBox, Range1d, Select
+from bokeh.models import BasicTicker, GridBox, Range1d
+from bokeh.models.widgets import Button, Select
 from bokeh.plotting import figure
 from matplotlib.colors import to_rgb
 
@@ -86,7 +87,7 @@ class Layered:
         ranges = {"x_range": Range1d(), "y_range": Range1d()}
         self.moving = plain_figure(x_axis_type=None, y_axis_type=None, **ranges)
         self.still = plain_figure(background_fill_color=None, border_fill_color=None, **ranges)
-        self.still.axis.ticker.desired_num_ticks = 5
+        self.still.axis.ticker = BasicTicker(desired_num_ticks=5)
         self.still.min_border_right = 16  # for half of the last number on the axis
         self.layout = GridBox(
             children=[(self.moving, 0, 0), (self.still, 0, 0)], sizing_mode="stretch_both"
@@ -111,10 +112,11 @@ def _levels(strength: np.ndarray) -> np.ndarray:
     return (np.fmin(np.fmax(strength, 0), 1) * (_SHADES - 1)).astype(np.uint8)  # NaN gives 0
 
 
-def signed_picture(values: np.ndarray) -> np.ndarray:
-    """Green below zero and purple above, at full strength for the value furthest from zero."""
+def signed_picture(values: np.ndarray, strength: float) -> np.ndarray:
+    """Green below zero and purple above, at this `strength` for the value furthest from zero."""
     sizes = np.where(np.isfinite(values), np.abs(values), 0)
-    return _SIGNED_SHADES[(values > 0).astype(np.uint8), _levels(sizes / (sizes.max() or 1))]
+    shares = sizes / (sizes.max() or 1)
+    return _SIGNED_SHADES[(values > 0).astype(np.uint8), _levels(strength * shares)]
 
 
 def class_picture(label: int | np.ndarray, strength: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from .curves import Curves
 from .diagram import Diagram, neuron_picture
 from .frames import Frames
 from .look import button, menu
-from .plane import Plane, boundary_picture
+from .plane import BACKGROUND, Plane, boundary_picture
 
 _SPEEDS = (1, 3, 10, 30)  # epochs in a frame
 _OVERFLOWED = (
@@ -81,7 +81,7 @@ class NetworkView:
         if place is None:
             self.plane.show_picture(boundary_picture(snapshot.responses[-1]))
         else:
-            self.plane.show_picture(neuron_picture(snapshot, place))
+            self.plane.show_picture(neuron_picture(snapshot, place, BACKGROUND))
         self.diagram.show(snapshot)
         self.curves.show(experiment.curve)
         self.frames.show(

@@ -2,7 +2,8 @@
 
 from bokeh.layouts import column
 from bokeh.model import Model
-from bokeh.models import ColumnDataSource, LinearColorMapper, Slider
+from bokeh.models import ColumnDataSource, LinearColorMapper
+from bokeh.models.widgets import Slider
 from bokeh.palettes import Purples256
 
 from ..neuron import REACH, Neuron
@@ -14,7 +15,8 @@ from .frames import Frames
 from .look import button, class_picture, menu, on_change, plain_figure, styled
 from .plane import BACKGROUND, Plane
 
-_FIRST_WEIGHTS = {"Weight w₁": 1, "Weight w₂": -1, "Bias": 0}  # a slanted edge, to improve on
+_BANDS = Purples256[::16]  # so few colours that their edges look like contours
+_FIRST_WEIGHTS = {"Weight w₁": -1, "Weight w₂": -1, "Bias": 0}  # a slanted edge, to improve on
 
 
 class NeuronView:
@@ -37,14 +39,9 @@ class NeuronView:
         self.landscape = ColumnDataSource({"image": []})
         self.position = ColumnDataSource({"x": [], "y": []})
         self.map = plain_figure(x_range=(-REACH, REACH), y_range=(-REACH, REACH))
-        self.map.image(
-            source=self.landscape,
-            x=-REACH,
-            y=-REACH,
-            dw=2 * REACH,
-            dh=2 * REACH,
-            color_mapper=LinearColorMapper(palette=Purples256[::16]),  # bands, like contours
-        )
+        side = 2 * REACH
+        image = self.map.image(source=self.landscape, x=-REACH, y=-REACH, dw=side, dh=side)
+        image.glyph.color_mapper = LinearColorMapper(palette=_BANDS)
         self.map.scatter(source=self.position, size=16, color=HELD_OUT, line_color="white")
         on_change([*self.sliders, self.wanted], "value", self._draw)
 

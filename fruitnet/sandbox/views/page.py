@@ -50,7 +50,8 @@ class Page:
             document.add_root(part)
         folder = files(__package__)
         document.title = "fruitnet playground"
-        document.template = (folder / "page.html").read_text("utf-8")
+        template: Any = (folder / "page.html").read_text("utf-8")  # Bokeh's types omit str
+        document.template = template
         document.template_variables.update(
             css=(folder / "page.css").read_text("utf-8"),
             colours=_COLOURS,
