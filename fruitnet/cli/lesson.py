@@ -67,9 +67,9 @@ def lesson(
         return
     if time_limit is not None or csv is not None:
         raise BadParameter("--time-limit and --csv go with --check")
-    name, *others = names or [None]
-    if others:
+    if names and len(names) > 1:
         raise BadParameter("give one lesson at a time")
+    name = names[0] if names else None
     if name is None and notebook:
         raise BadParameter("--notebook needs a lesson's NAME")
     if notebook or export is not None:

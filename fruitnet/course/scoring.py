@@ -115,7 +115,7 @@ def _run_apart(job: dict[str, Any], seconds: float) -> dict[str, Any]:
             ending = "could not be stopped at the time limit, and was killed"
         finally:
             _kill(child)
-        report = {"errors": [], "verdicts": {}, "doing": "starting"}
+        report: dict[str, Any] = {"errors": [], "verdicts": {}, "doing": "starting"}
         if report_file.exists():
             report = json.loads(report_file.read_text())
     if report["doing"]:
