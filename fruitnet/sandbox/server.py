@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
 from typing import Any, Self
+from weakref import WeakSet
 
 from bokeh.document import Document
 from bokeh.resources import Resources
@@ -16,6 +17,7 @@ from tornado.httputil import HTTPServerRequest
 from tornado.ioloop import IOLoop
 from tornado.netutil import bind_sockets
 from tornado.web import RedirectHandler, RequestHandler
+from tornado.websocket import WebSocketHandler
 
 LOOPBACK = "127.0.0.1"
 LARGEST_UPLOAD = 20_000_000  # bytes; it is read while the page waits
@@ -69,6 +71,7 @@ class Server:
             return
         started.set_result(None)
         await self._stopping.wait()
+        self._application.close_websockets()
         await bokeh.stop_async()
 
 
@@ -78,6 +81,7 @@ class _PrivateApplication(BokehTornado):
     def __init__(self, build: Build, port: int) -> None:
         self.secret = secrets.token_hex(_SECRET_BYTES)
         self.tickets: set[str] = set()
+        self.websockets: WeakSet[WebSocketHandler] = WeakSet()
         self.hosts = [f"{LOOPBACK}:{port}", f"localhost:{port}"]
 
         def fill(document: Document) -> None:
@@ -112,6 +116,15 @@ class _PrivateApplication(BokehTornado):
             components=["bokeh", "bokeh-widgets"],
             log_level="warn",
         )
+
+    def new_connection(self, protocol: Any, socket: Any, *others: Any, **options: Any) -> Any:
+        self.websockets.add(socket)
+        return super().new_connection(protocol, socket, *others, **options)
+
+    def close_websockets(self) -> None:
+        """Bokeh leaves them open when it stops, and then fails if one of them closes."""
+        for websocket in list(self.websockets):
+            websocket.on_connection_close()
 
     def log_request(self, handler: RequestHandler) -> None:
         """Log nothing, since a path holds the secret."""

@@ -8,8 +8,13 @@ from typing import Any
 
 from bokeh.models import ColumnDataSource, CustomJS
 
+# The receipt goes back once the frame before is painted, so Python works while the browser draws.
 # Text goes in as textContent, so that a table's names can never be taken for markup.
 _UNPACK = """
+const number = message.data.number
+Promise.resolve(message.painted).then(() => { receipt.data = {number} })
+message.painted = new Promise(requestAnimationFrame)
+
 const changed = new Set()
 for (const [key, [value]] of Object.entries(message.data)) {
   const [name, column] = key.split(".")
@@ -23,8 +28,6 @@ for (const [key, [value]] of Object.entries(message.data)) {
   }
 }
 for (const source of changed) source.change.emit()
-const number = message.data.number
-requestAnimationFrame(() => { receipt.data = {number} })
 """
 
 

@@ -50,7 +50,7 @@ def button(label: str, action: Callable[[], None], css: str = "", **options: Any
 
 def menu(title: str, choices: Iterable[Any], value: Any, prefix: str = "") -> Select:
     """A drop-down list, whose value is one of the `choices` and not its text."""
-    options = [(choice, f"{prefix}{choice}") for choice in choices]
+    options: list[Any] = [(choice, f"{prefix}{choice}") for choice in choices]
     return Select(title=title, options=options, value=value, **styled())
 
 
