@@ -24,8 +24,9 @@ from fruitnet import course
 # only make each result remember where it came from. A **node** holds a value, and a **link** to
 # each node that it was made from. Its depth counts the steps on the longest way back to an input.
 #
-# `__add__` and `__mul__` tell Python what `+` and `*` mean for nodes. They call two functions
-# that we write next.
+# A `class` describes a new kind of object. `Node(2)` makes one by calling `__init__`, in which
+# `self` is the new node. `__add__` and `__mul__` tell Python what `+` and `*` mean for nodes. They
+# call two functions that we write next.
 
 
 # %%
@@ -191,13 +192,14 @@ def mean(a):
 
 
 # %% [markdown]
-# The engine is finished. Unlike a library's, it does not broadcast: the two sides of a `+` or a
-# `*` must be nodes of one shape.
+# The engine is finished. Unlike a library's, it trusts us: if the two sides of a `+` or a `*`
+# differ in shape, NumPy will stretch one of them, and its slope will come out wrong.
 #
 # ## A network with no backward pass
 #
 # Our task is to tell an inner ring of points from an outer one. A network is a list of layers,
-# each with a weight and a bias. Here a weight has a row for each input.
+# each with a weight and a bias. Here a weight has a row for each input. `pairwise` turns the
+# sizes 2, 8, 1 into the pairs (2, 8) and (8, 1).
 
 # %%
 rings = fn.datasets.toy("rings", 200)
@@ -245,7 +247,8 @@ ours = slopes_of(loss(layers, rings))[weight]
 print(ours.round(3))
 
 # %% [markdown]
-# As in lesson 4, we check by nudging each of its numbers both ways.
+# As in lesson 4, we check by nudging each of its numbers both ways. `np.ndindex` goes through
+# every place in an array.
 
 # %%
 nudged = np.zeros_like(ours)
@@ -350,9 +353,9 @@ from fruitnet.training.step import TrainingStep
 show_source(TrainingStep.__call__)
 
 # %% [markdown]
-# `value_and_gradient` is our `loss` and `slopes_of`, and `move_weights` is our inner loop. The
-# rest is caution: a loss that is not a finite number must not spoil the weights. We go one level
-# further down.
+# `value_and_gradient` is our `loss` and `slopes_of`, and `move_weights` is our inner loop. Of the
+# rest, some keeps a loss that is not a finite number from spoiling the weights, and some lets an
+# optimiser try other weights before it chooses. We go one level further down.
 
 # %%
 from fruitnet.training.gradients import value_and_gradient

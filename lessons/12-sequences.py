@@ -209,14 +209,15 @@ print(f"an RNN, five facts: {rnn_long:.0%}")
 # %% [markdown]
 # It gets less than half. The question comes last, so the network has to carry every fact in its
 # state, which is rewritten at every word. `fn.GRU` and `fn.LSTM` have learnt gates that protect
-# the state, and they help. But you would not memorise the story at all. You would look back.
+# the state, but they too must carry it all. You would not memorise the story. You would look back.
 #
 # ## Attention
 #
 # Looking something up takes three things. The **query** says what we want. Each place has a
 # **key**, which says what it is about, and a **value**, which is what it has to tell.
 #
-# A place's score is the dot product of its key and the query. Softmax turns the scores into
+# A place's score is the **dot product** of its key and the query: we multiply them number by
+# number, and add up. It is large when the two point the same way. Softmax turns the scores into
 # weights that add up to 1, and the output is the values, blended by those weights. A blend changes
 # smoothly, so it has slopes and can be trained, as picking a single place could not.
 
@@ -250,6 +251,9 @@ course.sliders(look_up, first=(-6, 6), second=(-6, 6))
 # Now we let the network do this. Its states are the values. One dense layer makes a key from each
 # state, and another makes the query from the last. Dividing by the square root of the width keeps
 # the scores modest, so that the softmax does not start out stuck on one word.
+#
+# A layer of our own is a class built on `fn.Layer`. `__init__` makes its parts, and `__call__` is
+# what happens when we call it. `jnp` is JAX's copy of NumPy, in which slopes can be taken.
 
 
 # %%
@@ -297,7 +301,7 @@ plt.show()
 told = "Dev likes plums Ann likes dates Flo likes figs Bob likes limes Eve likes pears"
 people = told.split()[::3]
 questions = np.array([tokens_of(f"{told} {person} likes") for person in people])
-states = reader[:2](questions)
+states = reader[:2](questions)  # the first two layers alone
 attention = reader[2].weights(states)
 print(fn.onecold(reader(questions), fruits))
 

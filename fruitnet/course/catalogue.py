@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from .._util.resources import shipped
-from .keys import Place, Tasks, read_key, tasks_in
+from .keys import Place, Tasks, asked_in, read_key, task_named
+
+_JUPYTERS_MARK = re.compile(r"^# In\[.*\]:$", re.MULTILINE)  # a cell, in a script that it saved
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,21 @@ class Lesson:
             return files[self.name]
         return {name: task for tasks in files.values() for name, task in tasks.items()}
 
+    def notebook(self) -> Any:
+        """The file in Jupyter's form. A letter in another encoding than UTF-8 costs only itself."""
+        import jupytext
+
+        text = self.path.read_text("utf-8-sig", errors="replace")
+        if self.path.suffix.lower() == ".ipynb":
+            return jupytext.reads(text, fmt="ipynb")
+        return jupytext.reads(_JUPYTERS_MARK.sub("# %%", text), fmt="py:percent")
+
     def cells(self, solutions: bool = False) -> list[Any]:
         """The cells that are not empty, each with a `cell_type` and a `source`.
 
         With `solutions`, each exercise's cell holds its answer, and the reason follows it.
         """
-        import jupytext
-
-        form = "ipynb" if self.path.suffix.lower() == ".ipynb" else "py:percent"
-        notebook = jupytext.reads(self.path.read_text("utf-8-sig"), fmt=form)
-        cells = [cell for cell in notebook.cells if cell.source.strip()]
+        cells = [cell for cell in self.notebook().cells if cell.source.strip()]
         return [part for cell in cells for part in _solved(cell)] if solutions else cells
 
 
@@ -58,7 +65,9 @@ def _solved(cell: Any) -> list[Any]:
     from nbformat.v4 import new_code_cell, new_markdown_cell
 
     parts = []
-    for each in tasks_in(cell.source) if cell.cell_type == "code" else ():
+    for name in asked_in(cell.source) if cell.cell_type == "code" else ():
+        if (each := task_named(name)) is None:
+            raise ValueError(f"there is no solution to {name!r}; give the answer key with --key")
         code = f'{each.solution}\n\ncourse.check("{each.name}", {each.name})'
         parts += [new_code_cell(code), new_markdown_cell(f"**Why.** {each.why}")]
     return parts or [cell]

@@ -3,6 +3,7 @@
 import ast
 import linecache
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,34 @@ type Namespace = dict[str, Any]
 # Jupyter's additions to Python. `%time code` and `x = %time code` run their code; the others are
 # of no use to an answer.
 _TIMED = re.compile(r"^(\s*(?:[\w, ]+=\s*)?)%time\s+")
-_MAGIC = re.compile(r"^(\s*)(?:[%!?].*|[\w.]+\?\??\s*|[\w, ]+=\s*[%!].*)$")
+_MAGIC = re.compile(r"^(\s*)(?:[%!?].*|(?:pip|conda|cd|ls) .*|[\w.]+\?\??\s*|[\w, ]+=\s*[%!].*)$")
 
 
 def new_namespace(path: Path) -> Namespace:
-    return {"__name__": "__main__", "__file__": str(path), "display": _display}
+    """With the two functions that every notebook has without an import."""
+    namespace: Namespace = {"__name__": "__main__", "__file__": str(path), "display": _display}
+    namespace["get_ipython"] = lambda: _Shell(namespace)
+    return namespace
+
+
+@dataclass
+class _Shell:
+    """When Jupyter saves a notebook as a script, it writes each magic as a call of one of these."""
+
+    namespace: Namespace
+
+    def run_line_magic(self, name: str, line: str) -> None:
+        if name == "time":
+            execute(line, "<magic>", self.namespace)
+
+    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
+        execute(cell, "<magic>", self.namespace)
+
+    def system(self, command: str) -> None:
+        """A line that starts with !, which is skipped."""
 
 
 def _display(*values: object, **_: object) -> None:
-    """What every notebook has without an import."""
     for value in values:
         print(repr(value))
 
@@ -53,6 +73,14 @@ def plain_python(source: str) -> str:
             break  # an ordinary mistake, which Python will explain
         lines[number] = plain
     return "\n".join(lines)
+
+
+def statements(source: str) -> list[str]:
+    """Each outermost statement by itself, or all the code as one if it cannot be read."""
+    try:
+        return [ast.unparse(statement) for statement in ast.parse(plain_python(source)).body]
+    except SyntaxError:
+        return [source]
 
 
 def _unreadable_line(lines: list[str]) -> int | None:

@@ -1,8 +1,11 @@
 """Exercises whose answer is a letter, a number or a function, and how they are marked."""
 
 import copy
+import dis
+import functools
 import inspect
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import CodeType
@@ -11,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 _LIBRARIES = {"fruitnet", "jax", "jaxlib", "numpy", "optax", "scipy", "sklearn"}
+_TOLERANCE = 0.002  # as a share of a number, so that 0.333 will do for a third
 _MOST_SHOWN = 24  # numbers of an array, beyond which only its edges are printed
 
 
@@ -36,7 +40,7 @@ class Exercise:
     """A question whose answer is a letter, a number or a function.
 
     name: the variable that holds the learner's answer.
-    answer: the solution.
+    answer: the solution. An int must be met exactly, and a float to 0.2%.
     why: the explanation that a right answer earns.
     hint: advice for any wrong answer.
     mistakes: typical wrong answers, each with advice of its own.
@@ -62,9 +66,14 @@ class Exercise:
     @property
     def solution(self) -> str:
         """The answer as a learner would type it."""
-        if self.cases:
-            return inspect.getsource(self.answer).strip()
-        return f"{self.name} = {self.answer!r}"
+        if not self.cases:
+            plain = self.answer.tolist() if hasattr(self.answer, "tolist") else self.answer
+            return f"{self.name} = {plain!r}"
+        own_name = self.answer.__name__
+        if own_name == "<lambda>":
+            raise ValueError(f"to show the solution to {self.name!r}, write its answer with def")
+        source = textwrap.dedent(inspect.getsource(self.answer)).strip()
+        return source if own_name == self.name else f"{source}\n\n\n{self.name} = {own_name}"
 
     def mark(self, answer: Any) -> Verdict:
         """Judge an answer. Nothing that the answer does wrong is raised as an error."""
@@ -129,20 +138,21 @@ def _names_used(function: Any, seen: set[int]) -> Iterator[str]:
     if _library_of(function):
         yield getattr(function, "__name__", "")
     elif inspect.isfunction(function):
-        for name in _names_in(function.__code__):
-            if name in function.__globals__:
-                yield from _names_used(function.__globals__[name], seen)
-            else:
-                yield name
-    elif hasattr(function, "func"):  # a functools.partial
+        for instruction in _instructions(function.__code__):
+            if instruction.opname == "LOAD_GLOBAL":
+                yield from _names_used(function.__globals__.get(instruction.argval), seen)
+            elif instruction.opname in ("LOAD_ATTR", "IMPORT_FROM"):
+                yield instruction.argval
+    elif isinstance(function, functools.partial):
         yield from _names_used(function.func, seen)
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """With those of any function inside it."""
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _instructions(constant)
 
 
 def _numbers(value: Any) -> np.ndarray | None:
@@ -163,8 +173,10 @@ def _same(got: Any, wanted: Any) -> bool:
         return type(got) is type(wanted) and bool(got == wanted)
     if numbers is None or numbers.shape != right.shape:
         return False
-    tolerance = 1e-9 if isinstance(wanted, int) else 1e-4  # a count must be exact
-    return np.allclose(numbers, right, tolerance, tolerance)
+    if isinstance(wanted, int):  # a count must be exact
+        return np.allclose(numbers, right, rtol=1e-9, atol=1e-9)
+    size = min(np.abs(right[np.isfinite(right)]).max(initial=0) or 1, 1)
+    return np.allclose(numbers, right, rtol=_TOLERANCE, atol=size * _TOLERANCE / 10)
 
 
 def _wrong_form(got: Any, wanted: Any) -> str:

@@ -12,7 +12,7 @@ from .scoring import TIME_LIMIT, Score, score
 
 HEADER = ("copy", "lesson", "right", "out of", "solved", "not yet", "unanswered", "problems")
 _HIDDEN = (".", "__MACOSX", "__pycache__")  # such as Jupyter's .ipynb_checkpoints
-_COPIES = (".ipynb", ".py")
+_NO_COPIES = (".csv", ".jpeg", ".jpg", ".model", ".png")  # data, figures and the like
 
 
 class Row(NamedTuple):
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 
 def copies_in(places: Iterable[Place]) -> list[Path]:
-    """The files named, and the notebooks and scripts in the folders named, each once."""
+    """The files named, and all in the folders named that may be someone's work, each once."""
     found: list[Path] = []
     for place in (Path(place).expanduser() for place in places):
         if not place.exists():
@@ -50,9 +50,7 @@ def copies_in(places: Iterable[Place]) -> list[Path]:
 def _visible_copies(folder: Path) -> Iterator[Path]:
     for path in folder.rglob("*"):
         is_hidden = any(part.startswith(_HIDDEN) for part in path.relative_to(folder).parts)
-        # A browser may have added an ending, and such a copy deserves a row that says so.
-        endings = {ending.lower() for ending in path.suffixes}
-        if not is_hidden and path.is_file() and not endings.isdisjoint(_COPIES):
+        if not is_hidden and path.is_file() and path.suffix.lower() not in _NO_COPIES:
             yield path
 
 

@@ -57,9 +57,9 @@ def asked_in(code: str) -> list[str]:
     return _ASKED.findall(code)
 
 
-def tasks_in(code: str) -> list[Task]:
-    """Those exercises, as far as a key has them."""
-    return [task for name in asked_in(code) if (task := task_named(name))]
+def is_handed_in(code: str) -> bool:
+    """Whether some code is from a lesson with a private key."""
+    return re.search(r"""\bhand_in\(\s*["']""", code) is not None
 
 
 def task_named(name: str) -> Task | None:

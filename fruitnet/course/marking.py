@@ -97,6 +97,8 @@ def main(job_file: str, report_file: str) -> None:
     tasks = private or answer_key()[job["lesson"]]
     path = Path(job["path"])
     sys.argv = [str(path)]
+    sys.path.append(str(path.absolute().parent))  # for a module that the student keeps beside it
+    sys.dont_write_bytecode = True
     namespace = new_namespace(path)
     with using(job["data"]), using_key(private), showing(lambda *_, **__: plt.close("all")):
         run_cells(job, namespace, report)

@@ -12,6 +12,7 @@ from .catalogue import Lesson, find, lessons
 from .data import VARIABLE, check_choice
 from .keys import Place, Tasks, asked_in, task_named, using_key
 
+LESSON_NAME = "fruitnet_lesson"  # in a notebook's metadata, which outlasts a new file name
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -41,13 +42,12 @@ def export(
     for place in places.values():
         if place.is_file():
             raise NotADirectoryError(f"{place} is a file; name a folder for the notebooks")
-    written = {}
+    texts = {}
     for is_solved, place in places.items():
         for lesson in chosen:
             notebook = _notebook(lesson, is_solved, data, lesson.private_key(key))
-            path = place / f"{lesson.path.stem}.ipynb"
-            written[path] = _create(path, nbformat.writes(notebook) + "\n")
-    return written
+            texts[place / f"{lesson.path.stem}.ipynb"] = nbformat.writes(notebook) + "\n"
+    return {path: _create(path, text) for path, text in texts.items()}
 
 
 def _beside(folder: Path) -> Path:
@@ -70,14 +70,16 @@ def _notebook(lesson: Lesson, solutions: bool, data: str | None, private: Tasks 
         )
         first = next((i for i, cell in enumerate(cells) if cell.cell_type == "code"), 0)
         cells.insert(first, new_code_cell(setting))
-    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL, LESSON_NAME: lesson.name})
 
 
 def _without_private_checks(code: str, private: Tasks) -> str:
     """Students do not have a teacher's key, so `check` becomes `hand_in` for its exercises."""
     for name in asked_in(code):
         if name in private or task_named(name) is None:
-            code = re.sub(rf"""(?<=\.)check(?=\(\s*["']{name}["'])""", "hand_in", code)
+            code = re.sub(rf"""\bcheck(?=\(\s*["']{name}["'])""", "hand_in", code)
+    if re.search(r"(?<![\w.])hand_in\(", code):
+        code = f"from fruitnet.course import hand_in\n\n{code}"
     return code
 
 

@@ -4,10 +4,12 @@ import ast
 import codeop
 import itertools
 import re
+import select
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from numbers import Real
 
 from .cells import plain_python
 from .exercises import Exercise
@@ -24,6 +26,7 @@ Anything else is run as Python, with the lesson's variables. End a def or a loop
 At an exercise, type name = your answer, or the def. A number or a letter may also stand alone."""
 
 _COMMANDS = ("back", "again", "quit", "exit", "help")
+_PASTING_SECONDS = 0.02
 _LETTER = re.compile(r"\(?([a-eA-E])\)?")
 
 
@@ -95,9 +98,9 @@ class Prompt:
         return ""
 
     def _read(self, place: str) -> str:
-        """One statement, which may take several lines."""
+        """One statement, which may take several lines, or all that was pasted."""
         typed = input(f"{place}>>> ").lstrip()
-        while _is_unfinished(typed):
+        while _is_unfinished(typed) or (typed and _is_pasting()):
             typed += "\n" + input(f"{'':{len(place)}}... ")
         return typed
 
@@ -115,8 +118,10 @@ class Prompt:
         task = task_named(name)
         if (letter := _LETTER.fullmatch(typed.strip())) and _asks_for(task, str):
             return f"{name} = {letter[1].lower()!r}"
-        if _is_constant(typed) and _asks_for(task, object):
-            return f"{name} = {typed}"
+        is_text = typed.startswith(("'", '"'))
+        is_due = task is None or _asks_for(task, str if is_text else Real)
+        if _is_constant(typed) and is_due:
+            return f"{name} = ({typed}\n)\n{name}"  # which also shows its value
         return typed
 
     def _run(self, source: str) -> None:
@@ -175,6 +180,18 @@ def _is_unfinished(source: str) -> bool:
         return codeop.compile_command(plain_python(source)) is None
     except SyntaxError, ValueError:
         return False  # running it will explain
+
+
+def _is_pasting() -> bool:
+    """Whether more has arrived at the terminal already, sooner than anyone could type it."""
+    if not sys.stdin.isatty():
+        return False
+    if sys.platform == "win32":
+        import msvcrt
+
+        return msvcrt.kbhit()
+    waiting, _, _ = select.select([sys.stdin], [], [], _PASTING_SECONDS)
+    return bool(waiting)
 
 
 def _is_constant(source: str) -> bool:

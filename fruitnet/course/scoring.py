@@ -1,6 +1,7 @@
 """Scoring a student's copy of a lesson, in a process of its own."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,9 +14,11 @@ import psutil
 from .._util.checks import check_number
 from .._util.text import printable
 from .catalogue import Lesson
+from .cells import statements
 from .data import check_choice
 from .exercises import Verdict
-from .keys import Place, Tasks, answer_key, asked_in, read_key
+from .keys import Place, Tasks, answer_key, asked_in, is_handed_in, read_key
+from .notebooks import LESSON_NAME
 
 TIME_LIMIT = 300.0  # seconds; the slowest lesson takes a tenth of that
 _GRACE = 60  # seconds more, for starting and for marking, before the process is killed
@@ -54,8 +57,8 @@ def score(
     check_choice(data, "data")
     check_number("time_limit", time_limit)
     copy = Lesson(Path(path).expanduser())
-    cells = _code_cells(copy)
-    lesson, tasks, is_private = _lesson_of("\n".join(cells.values()), copy, key)
+    cells, stated = _read(copy)
+    lesson, tasks, is_private = _lesson_of("\n".join(cells.values()), stated, copy, key)
     job = {
         "path": str(copy.path),
         "cells": list(cells.items()),
@@ -69,35 +72,56 @@ def score(
     return Score(lesson, verdicts, report["errors"])
 
 
-def _code_cells(copy: Lesson) -> dict[int, str]:
-    """By their number among all the cells."""
-    if not copy.path.is_file() or copy.path.suffix.lower() not in (".ipynb", ".py"):
+def _read(copy: Lesson) -> tuple[dict[int, str], str | None]:
+    """The code cells by their number among all cells, and the lesson that the file names."""
+    if not copy.path.is_file():
         raise FileNotFoundError(f"there is no notebook (.ipynb) or script (.py) at {copy.path}")
+    if copy.path.suffix.lower() not in (".ipynb", ".py"):
+        raise ValueError(
+            f"{copy.path} is no notebook (.ipynb) or script (.py); unpack or rename it"
+        )
     try:
-        cells = copy.cells()
+        notebook = copy.notebook()
     except Exception as error:  # a damaged file fails in the reader in many ways
         raise ValueError(
             f"{copy.path} is damaged or cut short ({type(error).__name__}); ask for it again"
         ) from error
-    return {n: cell.source for n, cell in enumerate(cells, 1) if cell.cell_type == "code"}
+    cells = [cell for cell in notebook.cells if cell.source.strip()]
+    code = {n: cell.source for n, cell in enumerate(cells, 1) if cell.cell_type == "code"}
+    if len(code) == 1:  # a script without marks, as Colab saves; one failure must not end it
+        code = dict(enumerate(statements(*code.values()), 1))
+    return code, notebook.metadata.get(LESSON_NAME)
 
 
-def _lesson_of(code: str, copy: Lesson, key: Place | None) -> tuple[str, Tasks, bool]:
-    """The lesson whose exercises the code checks most, or else the one the file is named for."""
+class _Candidate(NamedTuple):
+    name: str
+    tasks: Tasks
+    is_private: bool
+
+
+def _lesson_of(code: str, stated: str | None, copy: Lesson, key: Place | None) -> _Candidate:
+    """The lesson whose exercises the code checks most. Between equals, the names decide."""
     asked = set(asked_in(code))
-    candidates = [(name, tasks, False) for name, tasks in answer_key().items()]
-    if key is not None:
-        candidates[:0] = [(name, tasks, True) for name, tasks in read_key(key).items()]
+    private = {} if key is None else read_key(key)
+    candidates = [_Candidate(name, tasks, True) for name, tasks in private.items()]
+    if not is_handed_in(code):
+        candidates += [_Candidate(name, tasks, False) for name, tasks in answer_key().items()]
 
-    def likeness(candidate: tuple[str, Tasks, bool]) -> tuple[int, bool]:
-        name, tasks, _ = candidate
-        return len(asked & tasks.keys()), name == copy.name
+    def likeness(each: _Candidate) -> tuple[int, bool, bool, bool]:
+        is_in_name = each.name in re.split(r"[^\w-]+", copy.name)
+        return len(asked & each.tasks.keys()), each.name == stated, is_in_name, each.is_private
 
-    best = max(candidates, key=likeness)
-    if not any(likeness(best)):
+    best = max(map(likeness, candidates), default=(0, False, False, False))
+    known, is_stated, is_in_name, _ = best
+    if 2 * known < len(asked) or not (known or is_stated or is_in_name):
         fix = "; for a lesson of your own, give its answers with --key" if asked else ""
-        raise ValueError(f"{copy.path} checks no exercise that is known{fix}")
-    return best
+        raise ValueError(f"{copy.path} checks no exercises that a key has{fix}")
+    first, *equals = (each for each in candidates if likeness(each) == best)
+    if equals:
+        raise ValueError(
+            f"{copy.path} could be {first.name} or {equals[0].name}; name one file with --key"
+        )
+    return first
 
 
 def _run_apart(job: dict[str, Any], seconds: float) -> dict[str, Any]:

@@ -141,12 +141,46 @@ def test_jupyters_own_additions_do_not_cost_a_mark(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "script",
+    [
+        "# In[1]:\nget_ipython().run_line_magic('matplotlib', 'inline')\nimport helper\n"
+        "# In[2]:\nget_ipython().run_cell_magic('time', '', 'product = helper.answer')\n",
+        "# José\nprint(oops)\npip install something\nproduct = 42\n",
+    ],
+)
+def test_scripts_are_read_as_jupyter_and_colab_save_them(script, tmp_path):
+    write_lesson(tmp_path)
+    Path("helper.py").write_text("answer = 42")
+    Path("copy.py").write_text(f"{script}hand_in('product', product)\n", "cp1252")
+    assert course.score("copy.py", key="answers").right == 1
+
+
+def test_a_copy_is_never_taken_for_another_lesson(tmp_path, monkeypatch):
+    monkeypatch.setattr(scoring, "_run_apart", lambda *_: {"verdicts": {}, "errors": []})
+    lesson = write_lesson(tmp_path)
+    Path("answers/sums.py").copy("answers/again.py")
+    (handout,) = course.export(".", lesson)
+    assert course.score(handout.rename("ada.ipynb"), key="answers").lesson == "sums"
+    with pytest.raises(ValueError, match="could be again or sums"):
+        course.score(lesson.copy("ada.py"), key="answers")
+    for copy in "ada.ipynb", "ada.py":  # one of its names is also fruitnet's
+        with pytest.raises(ValueError, match="give its answers with --key"):
+            course.score(copy)
+    Path("answers/sums.py").unlink()
+    with pytest.raises(ValueError, match="no solution to 'product'"):
+        course.export("class", lesson, solutions=True)
+    assert not Path("class").exists()
+
+
+@pytest.mark.slow
 def test_a_gradebook_has_a_row_for_every_copy(tmp_path, monkeypatch, capsys):
     write_lesson(tmp_path)
     monkeypatch.chdir(hand_in("=Zoë.ipynb", "product = 42", "halfway = 'a'").parent.parent)
     hand_in("loop.ipynb", "product = 42", "while True: pass", "halfway = 'b'")
     hand_in("crash.ipynb", "import os; os._exit(3)")
     hand_in("late/cut.ipynb").write_text('{"cells": [{"cell_')
+    hand_in("packed.zip")
     hand_in(".ipynb_checkpoints/loop.ipynb")
     Path("copies/script.py").write_text(LESSON.replace("product = ...", "product = 42"))
     monkeypatch.chdir("copies")
@@ -156,7 +190,7 @@ def test_a_gradebook_has_a_row_for_every_copy(tmp_path, monkeypatch, capsys):
         rows = {row.pop("copy"): row for row in csv.DictReader(file)}
     assert {name: row["right"] for name, row in rows.items()} == {
         "'=Zoë.ipynb": "1", "crash.ipynb": "0", "late/cut.ipynb": "0", "loop.ipynb": "1",
-        "script.py": "1",
+        "packed.zip": "0", "script.py": "1",
     }  # fmt: skip
     assert list(rows["'=Zoë.ipynb"].values()) == [
         "sums",

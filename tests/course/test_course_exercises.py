@@ -6,7 +6,7 @@ import pytest
 
 import fruitnet as fn
 from fruitnet import course
-from fruitnet.course.keys import answer_key, tasks_in
+from fruitnet.course.keys import answer_key, asked_in
 
 TASKS = {name: each for lesson in answer_key().values() for name, each in lesson.items()}
 EXERCISES = {name: each for name, each in TASKS.items() if isinstance(each, course.Exercise)}
@@ -16,7 +16,7 @@ def test_each_lesson_asks_its_own_exercises_some_in_code_and_some_on_ideas():
     assert len(TASKS) == sum(map(len, answer_key().values()))  # no name is used twice
     assert {lesson.name for lesson in course.lessons()} == set(answer_key())
     for lesson in course.lessons():
-        asked = tasks_in(lesson.path.read_text("utf-8"))
+        asked = [TASKS[name] for name in asked_in(lesson.path.read_text("utf-8"))]
         assert asked == list(answer_key()[lesson.name].values())
         exercises = [each for each in asked if each.name in EXERCISES]
         assert any(each.cases for each in exercises)
@@ -96,7 +96,7 @@ def test_a_wrong_function_is_shown_beside_the_right_result_but_a_number_is_not()
     "code",
     [
         "my_softmax = fn.softmax",
-        "def my_softmax(x): return fn.softmax(x)",
+        "softmax = 1\ndef my_softmax(x): return fn.softmax(x)",
         "from scipy.special import softmax as s\nmy_softmax = lambda x: s(x, axis=-1)",
         "def helper(x): return fn.softmax(x)\ndef my_softmax(x): return helper(x)",
     ],
@@ -105,6 +105,14 @@ def test_a_librarys_function_is_no_answer(code):
     typed = {"fn": fn}
     exec(code, typed)
     assert EXERCISES["my_softmax"].mark(typed["my_softmax"]).outcome == "not yet"
+
+
+def test_numbers_are_compared_by_their_own_size():
+    def outcome(answer, given):
+        return course.Exercise("number", answer, "", "", {}).mark(given).outcome
+
+    assert outcome(1 / 3, 0.333) == "right"
+    assert {outcome(1e-5, 0), outcome(1 / 3, 0.33), outcome(5000, 5001)} == {"not yet"}
 
 
 def test_a_goal_shows_each_measure_beside_its_range():

@@ -1,6 +1,7 @@
 """`--step`, and figures in a terminal."""
 
 import io
+import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -56,6 +57,21 @@ def test_mistakes_do_not_end_the_lesson(type_in):
     assert "cells.py" not in output and variables["finished"]
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such terminal")
+def test_pasted_code_runs_as_a_whole(tmp_path):
+    import pexpect
+
+    arguments = ["-m", "fruitnet", "lesson", str(write_lesson(tmp_path)), "--step"]
+    terminal = pexpect.spawn(sys.executable, arguments, cwd=tmp_path, timeout=120, encoding="utf-8")
+    terminal.expect(">>> ")
+    terminal.send("def f(x):\r    y = 3 * x\r\r    return y\r\rprint(f(14), 'it is')\r")
+    terminal.expect("42 it is")
+    terminal.expect(r"\[1/5\] >>> ")
+    terminal.sendline("quit")
+    terminal.expect(pexpect.EOF)
+
+
 def halves():
     figure, ax = plt.subplots()
     ax.imshow(np.array([[[255, 0, 0], [0, 0, 255]]], np.uint8), aspect="auto")
@@ -79,7 +95,9 @@ def test_a_figure_is_drawn_in_characters_with_its_words_as_text(colours):
     if colours:
         assert 0 < middle.index("48;2;255;0;0m") < middle.index("48;2;0;0;255m")
     else:
-        assert middle.isascii() and len(middle) <= 60 and 0 < middle.index("ooo") < middle.index("&&&")
+        assert (
+            middle.isascii() and len(middle) <= 60 and 0 < middle.index("ooo") < middle.index("&&&")
+        )
     assert figure.axes[0].title.get_visible()
     plt.close(figure)
 
