@@ -1,6 +1,7 @@
 """The playground in headless Chromium, worked as a learner would."""
 
 import io
+import re
 import shutil
 
 import numpy as np
@@ -61,6 +62,16 @@ def upload(page, name, content):
     page.locator("input[type=file]").set_input_files(file)
 
 
+def click_for(page, title, x, y):
+    """Click until the picture has this title. A canvas cannot say when it has been laid out."""
+    for _ in range(60):
+        page.mouse.click(x, y)
+        page.wait_for_timeout(1000)  # any sooner, and the next would make a double click
+        if text(page, "picture").text_content() == title:
+            return
+    pytest.fail(f"the picture never became {title}")
+
+
 def figures(page):
     """The pixels of each figure that is showing."""
     shots = [figure.screenshot() for figure in page.locator(".figure:visible").all()]
@@ -97,8 +108,10 @@ def test_everything_moves_and_the_script_repeats_the_run(page):
 def test_a_neuron_can_be_picked_and_the_page_fits_a_projector(page):
     box = page.locator(".middle.network .figure").bounding_box()
     first_layer = box["x"] + box["width"] * 3 / 8
-    page.mouse.click(first_layer, box["y"] + box["height"] / 16)
-    expect(text(page, "picture")).to_have_text("Layer 1, neuron 1")
+    click_for(page, "Layer 1, neuron 1", first_layer, box["y"] + box["height"] / 16)
+    click_for(page, "Boundary", box["x"] + 10, box["y"] + 10)
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=20)
+    expect(page.get_by_text(re.compile(r"weight -?\d")).first).to_be_visible()
     page.set_viewport_size({"width": 1024, "height": 768})
     for section in page.locator("section:visible:not(#script)").all():
         expect(section).to_be_in_viewport(ratio=0.99)

@@ -72,8 +72,9 @@ def test_the_boundary_is_white_where_two_classes_tie():
 def test_a_network_without_inputs_is_refused(page):
     page.network.designing.inputs.active = []
     assert "Choose at least one" in page.notices.cells["problem"]
+    page.panel.choice.value = "fruit"
     page.network.designing.inputs.active = [0, 1]
-    assert page.notices.cells["problem"] == ""
+    assert (page.notices.cells["problem"], page.notices.cells["across"]) == ("", "red")
 
 
 def test_the_learner_chooses_among_a_tables_columns(page):

@@ -40,7 +40,8 @@ class DataPanel:
         self.own: OwnTable | Dataset | None = None
         self.is_updating = False  # the widgets are being set by this code, not by the learner
 
-        self.choice = Select(title="Data", options=[*BUILT_IN.items()], value=_FIRST, **styled())
+        options: list[Any] = list(BUILT_IN.items())
+        self.choice = Select(title="Data", options=options, value=_FIRST, **styled())
         self.columns = [menu(title, [], "") for title in ("Across, a", "Up, b", "Label")]
         self.noise = Slider(title="Noise", start=0, end=1, step=0.05, value=0, **styled())
         self.upload = ColumnDataSource({"name": [], "content": []})

@@ -62,11 +62,11 @@ class Page:
         document.js_on_event(ConnectionLost, CustomJS(code="document.body.classList.add('lost')"))
 
     def use(self, source: Source, noise: float) -> None:
-        """Start both views afresh on these points. If they are refused, nothing changes."""
-        design = self.network.designing.design(noise)
-        experiment = Experiment(source, design, self.network.training.method())
+        """Start both views afresh on these points. If that fails, the last run stays on show."""
         self.source = source
         self.noise = noise
+        design = self.network.designing.design(noise)
+        experiment = Experiment(source, design, self.network.training.method())
         names = source.data.classes + [""] * (MOST_CLASSES - len(source.data.classes))
         self.notices.show(
             problem="",
