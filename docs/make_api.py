@@ -68,6 +68,7 @@ def page():
         title = TITLES.get(part) or part.rpartition(".")[2].capitalize()
         parts += [f"## {title}", markdown(sys.modules[part].__doc__) * (part not in TITLES)]
         parts += [entry(name, getattr(fn, name)) for name in group]
+    parts += ["## The playground", entry("playground", fn.playground)]
     for part in PARTS:
         module = getattr(fn, part)
         parts += [f"## `fn.{part}`", markdown(module.__doc__)]

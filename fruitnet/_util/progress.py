@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any, Self
 
+from .notebooks import is_in_notebook
+
 
 class Progress:
     """Shows nothing when standard error is piped, or until `delay` seconds have passed."""
@@ -12,8 +14,7 @@ class Progress:
 
     def __init__(self, label: str, total: int | None, wanted: bool = True) -> None:
         self.label, self.total = label, total
-        ipython = sys.modules.get("IPython")
-        self.in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
+        self.in_notebook = is_in_notebook()
         self.is_visible = wanted and (self.in_notebook or sys.stderr.isatty())
         self.due = time.monotonic() + self.delay
         self.bar: Any = None

@@ -1,10 +1,10 @@
 """Sliders for a lesson's "try some values"."""
 
-import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
+from .._util.notebooks import is_in_notebook
 from .._util.signatures import signature_of
 
 
@@ -20,16 +20,14 @@ def sliders(show: Callable[..., Any], **ranges: tuple[float, ...] | list[Any]) -
     4
     To try other values, call square(side=2) with your own.
     """
-    ipython = sys.modules.get("IPython")
-    in_notebook = hasattr(ipython and ipython.get_ipython(), "kernel")
     start = {name: signature_of(show).parameters[name].default for name in ranges}
-    if in_notebook and find_spec("ipywidgets"):
+    if is_in_notebook() and find_spec("ipywidgets"):
         _interact(show, ranges, start)
         return
     show()
     call = f"{show.__name__}({', '.join(f'{name}={value!r}' for name, value in start.items())})"
     print(f"To try other values, call {call} with your own.")
-    if in_notebook:
+    if is_in_notebook():
         print("For sliders, run %pip install ipywidgets, and then start Jupyter again.")
 
 

@@ -1,10 +1,11 @@
 """The playground: a page on which to train a small network, and watch it learn."""
 
 import os
-import sys
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+from .._util.notebooks import is_in_notebook
 
 if TYPE_CHECKING:
     from .server import Server
@@ -21,7 +22,7 @@ def playground(data: Any = None) -> None:
     server = start(data)
     from .launching import show_in_browser, show_in_notebook
 
-    if _is_in_notebook():
+    if is_in_notebook():
         show_in_notebook(server)
     else:
         show_in_browser(server)
@@ -56,8 +57,3 @@ def _check_data(data: Any) -> None:
             "The playground takes a table's path, a data frame or a Dataset, but got "
             f"{type(data).__name__}. For arrays, pass fn.datasets.Dataset(x, y, classes)."
         )
-
-
-def _is_in_notebook() -> bool:
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
