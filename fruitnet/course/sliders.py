@@ -20,7 +20,7 @@ def sliders(show: Callable[..., Any], **ranges: tuple[float, ...] | list[Any]) -
     4
     To try other values, call square(side=2) with your own.
     """
-    start = {name: signature_of(show).parameters[name].default for name in ranges}
+    start = {name: _start(show, name, values) for name, values in ranges.items()}
     if is_in_notebook() and find_spec("ipywidgets"):
         _interact(show, ranges, start)
         return
@@ -31,15 +31,35 @@ def sliders(show: Callable[..., Any], **ranges: tuple[float, ...] | list[Any]) -
         print("For sliders, run %pip install ipywidgets, and then start Jupyter again.")
 
 
+def _start(show: Callable[..., Any], name: str, values: tuple[float, ...] | list[Any]) -> Any:
+    """It is checked in a terminal too, where a lesson's author will try it first."""
+    parameter = signature_of(show).parameters.get(name)
+    if parameter is None or parameter.default is parameter.empty:
+        raise ValueError(f"{show.__name__} needs a parameter {name} with a default, for its slider")
+    start = parameter.default
+    if not (start in values if isinstance(values, list) else values[0] <= start <= values[1]):
+        raise ValueError(f"the default {name}={start!r} is not on its slider, {values}")
+    return start
+
+
 def _interact(show: Callable[..., Any], ranges: dict[str, Any], start: dict[str, Any]) -> None:
     import ipywidgets
     from IPython.display import display
 
-    controls = dict(ranges)
+    controls = {}
     for name, values in ranges.items():
+        # A drawing takes too long to follow a drag, so it waits for the slider to be let go.
+        settings = {"value": start[name], "continuous_update": False}
         if isinstance(values, list):
-            controls[name] = ipywidgets.SelectionSlider(options=values, value=start[name])
-    panel = ipywidgets.interactive(show, **controls)
-    for slider in panel.kwargs_widgets:
-        slider.continuous_update = False  # a drawing takes too long to follow a drag
-    display(panel)
+            controls[name] = ipywidgets.SelectionSlider(options=values, **settings)
+            continue
+        are_whole = all(isinstance(value, int) for value in (*values, start[name]))
+        slider = ipywidgets.IntSlider if are_whole else ipywidgets.FloatSlider
+        controls[name] = slider(
+            **dict(zip(("min", "max", "step"), values, strict=False)), **settings
+        )
+
+    def redraw(**chosen: Any) -> None:
+        show(**chosen)
+
+    display(ipywidgets.interactive(redraw, **controls))

@@ -93,6 +93,13 @@ def test_a_second_run_replaces_its_own_figures_and_nothing_else(write, tmp_path)
     assert len(list(folder.iterdir())) == 3
 
 
+def test_a_slider_must_be_able_to_show_its_default():
+    with pytest.raises(ValueError, match="k=2 is not on its slider"):
+        course.sliders(lambda k=2: k, k=[1, 3])
+    with pytest.raises(ValueError, match="needs a parameter w with a default"):
+        course.sliders(lambda w: w, w=(0, 1))
+
+
 def test_a_failing_cell_is_named_and_leaves_nothing_changed(write):
     show = plt.show
     with pytest.raises(ZeroDivisionError, match="in cell 3 of the lesson little"):
