@@ -20,7 +20,7 @@ from .exercises import Verdict
 from .keys import Place, Tasks, answer_key, asked_in, is_handed_in, read_key
 from .notebooks import LESSON_NAME
 
-TIME_LIMIT = 300.0  # seconds; the slowest lesson takes a tenth of that
+TIME_LIMIT = 300.0  # seconds; several times what the slowest lesson takes
 _GRACE = 60  # seconds more, for starting and for marking, before the process is killed
 _NOT_MARKED = Verdict("not yet", "It could not be marked, as the copy did not run to its end.")
 

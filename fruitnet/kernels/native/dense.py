@@ -28,7 +28,10 @@ def matmul(a: Array, b: Array, bias: Array | None = None, transpose_a: bool = Fa
     depth, width = b.shape
     height = a.size // depth
     strides = (1, height) if transpose_a else (depth, 1)
-    task_rows = ROWS * min(math.ceil(height / ROWS / _threads(height * b.size)), _TASK_TILES)
+    tiles = math.ceil(height / ROWS)
+    threads = _threads(height * b.size)
+    tasks = threads * math.ceil(tiles / _TASK_TILES / threads)  # so that no thread is left waiting
+    task_rows = ROWS * math.ceil(tiles / tasks)
     if bias is None:
         bias = jnp.zeros(width, b.dtype)
     sizes = (height, depth, width, task_rows, *strides)
