@@ -15,6 +15,8 @@ from fruitnet.engine.context import switched
 matplotlib.use("Agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore Ctrl-C
 
+collect_ignore = ["tests/pretrained/make_pytorch_cases.py"]  # a script, which needs PyTorch
+
 FRAMEWORK = {"functions", "layers", "optimisers", "training", "storage"}
 SLOW_WITHOUT_ENGINE = {"layers", "training", "storage"}  # each small operation compiles by itself
 

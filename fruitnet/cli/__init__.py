@@ -60,7 +60,7 @@ def _note(message: Warning | str, *_: object, **__: object) -> None:
 def _one_line(error: Exception) -> str:
     if hasattr(error, "format_message"):  # a mistake on the command line
         message = f"{error.format_message().rstrip('.')}. See --help."
-    elif isinstance(error, ValueError | OSError):
+    elif isinstance(error, ValueError | OSError | ModuleNotFoundError):
         message = str(error)
     else:
         message = f"{type(error).__name__}: {error}"

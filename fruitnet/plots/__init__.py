@@ -1,11 +1,16 @@
 """Pictures of models and results. Every plot takes `ax=` and returns the axes it drew on."""
 
-from .boundaries import decision_boundaries
-from .curves import cross_validation, history
-from .errors import confusion_matrix, mistakes
-from .networks import network, neurons
-from .pictures import images, neighbours, templates
-from .style import class_colour
+from typing import TYPE_CHECKING
+
+from .._util.lazy import load_on_first_use
+
+if TYPE_CHECKING:
+    from .boundaries import decision_boundaries
+    from .curves import cross_validation, history
+    from .errors import confusion_matrix, mistakes
+    from .networks import network, neurons
+    from .pictures import images, neighbours, templates
+    from .style import class_colour
 
 __all__ = [
     "class_colour",
@@ -20,3 +25,5 @@ __all__ = [
     "neurons",
     "templates",
 ]
+
+load_on_first_use(globals())

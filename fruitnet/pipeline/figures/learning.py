@@ -30,6 +30,8 @@ def learning(result: Result) -> Figure:
         _by_samples(result, ax)
     else:
         plots.history(history, ax=ax)
+        if is_fine_tuned:
+            ax.get_lines()[-1].set_label("training, on smoothed labels")
         if history.validation_losses:
             ax.get_lines()[-1].set_label("held out from each network")
         else:

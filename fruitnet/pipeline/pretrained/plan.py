@@ -34,7 +34,7 @@ OPTIONS = (
 )
 _PUBLISHED = {"dinov2": DINOV2, "resnet18": RESNET18}
 
-# Small grey pictures, such as digits, are unlike photos. Given this many, a cnn does better.
+# Small grey pictures, such as digits, are unlike photos. From this many, a cnn learns them well.
 _SMALL_SIDE = 32
 _ENOUGH_FOR_CNN = 1000
 
