@@ -23,7 +23,9 @@ class Published(NamedTuple):
 
     @property
     def address(self) -> str:
-        return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE}"
+        from huggingface_hub import hf_hub_url
+
+        return hf_hub_url(self.repository, _FILE, revision=self.revision)
 
 
 RESNET18 = Published(
@@ -82,7 +84,7 @@ def _downloaded(network: Published) -> Path:
     repository, revision = network.repository, network.revision
     try:
         # Asked once first, since a download with no connection tries again for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(repository, _FILE, revision=revision), token=False)
+        hub.get_hf_file_metadata(network.address, token=False)
         path = hub.hf_hub_download(repository, _FILE, revision=revision, token=False)
     except Exception as error:  # the network, the server and the disk each fail in their own way
         raise WeightsUnavailable(
