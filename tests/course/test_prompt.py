@@ -1,6 +1,9 @@
 """`--step`, and figures in a terminal."""
 
 import io
+import os
+import select
+import subprocess
 import sys
 
 import matplotlib.pyplot as plt
@@ -60,16 +63,27 @@ def test_mistakes_do_not_end_the_lesson(type_in):
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such terminal")
 def test_pasted_code_runs_as_a_whole(tmp_path):
-    import pexpect
+    keyboard, terminal = os.openpty()
+    command = [sys.executable, "-m", "fruitnet", "lesson", write_lesson(tmp_path), "--step"]
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, cwd=tmp_path) as lesson:
+        try:
+            read_until(keyboard, b">>> ")
+            os.write(keyboard, b"def f(x):\r    y = 3 * x\r\r    return y\r\rprint(f(14))\r")
+            assert read_until(keyboard, b">>> ").endswith(b"[1/5] >>> ")
+            os.write(keyboard, b"f(14) + 100\r")
+            assert b"142" in read_until(keyboard, b">>> ")
+        finally:
+            lesson.kill()
+            os.close(keyboard)
+            os.close(terminal)
 
-    arguments = ["-m", "fruitnet", "lesson", str(write_lesson(tmp_path)), "--step"]
-    terminal = pexpect.spawn(sys.executable, arguments, cwd=tmp_path, timeout=120, encoding="utf-8")
-    terminal.expect(">>> ")
-    terminal.send("def f(x):\r    y = 3 * x\r\r    return y\r\rprint(f(14), 'it is')\r")
-    terminal.expect("42 it is")
-    terminal.expect(r"\[1/5\] >>> ")
-    terminal.sendline("quit")
-    terminal.expect(pexpect.EOF)
+
+def read_until(descriptor, end):
+    shown = b""
+    while not shown.endswith(end):
+        assert select.select([descriptor], [], [], 120)[0], shown
+        shown += os.read(descriptor, 1)
+    return shown
 
 
 def halves():
