@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from .._util.outputs import GRADEBOOK, writing
 from .._util.text import inert
+from ..datasets.folders import HIDDEN
 from .keys import Place, read_key
 from .scoring import TIME_LIMIT, Score, score
 
 HEADER = ("copy", "lesson", "right", "out of", "solved", "not yet", "unanswered", "problems")
-_HIDDEN = (".", "__MACOSX", "__pycache__")  # such as Jupyter's .ipynb_checkpoints
 _NO_COPIES = (".csv", ".jpeg", ".jpg", ".model", ".png")  # data, figures and the like
 
 
@@ -49,7 +49,7 @@ def copies_in(places: Iterable[Place]) -> list[Path]:
 
 def _visible_copies(folder: Path) -> Iterator[Path]:
     for path in folder.rglob("*"):
-        is_hidden = any(part.startswith(_HIDDEN) for part in path.relative_to(folder).parts)
+        is_hidden = any(part.startswith(HIDDEN) for part in path.relative_to(folder).parts)
         if not is_hidden and path.is_file() and path.suffix.lower() not in _NO_COPIES:
             yield path
 

@@ -11,7 +11,7 @@ from .._util.text import printable
 from .pictures import is_picture
 
 _SPLITS = {"train", "training", "test", "val", "valid", "validation"}
-_HIDDEN = (".", "__MACOSX", "__pycache__")
+HIDDEN = (".", "__MACOSX", "__pycache__")
 # Files that often lie among pictures, and that nobody would take for one.
 _COMPANIONS = {
     ".aae", ".csv", ".db", ".html", ".ini", ".ipynb", ".json", ".md", ".py", ".txt", ".xml", ".xmp",
@@ -92,5 +92,5 @@ def _count_skipped(paths: list[str]) -> None:
 
 
 def _visible(folder: str | Path) -> list[os.DirEntry[str]]:
-    entries = (entry for entry in os.scandir(folder) if not entry.name.startswith(_HIDDEN))
+    entries = (entry for entry in os.scandir(folder) if not entry.name.startswith(HIDDEN))
     return sorted(entries, key=lambda entry: entry.name)

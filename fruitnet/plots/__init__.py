@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from .boundaries import decision_boundaries
     from .curves import cross_validation, history
     from .errors import confusion_matrix, mistakes
-    from .networks import network, neurons
+    from .networks import network
     from .pictures import images, neighbours, templates
+    from .responses import neurons
     from .style import class_colour
 
 __all__ = [
