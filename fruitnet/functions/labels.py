@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from .._util.arrays import ArrayLike, concrete, numeric, refuse_masked
+from .._util.classes import UNKNOWN, as_plain_values, class_numbers
 from ..engine.checks import holds
 from ..engine.levels import is_direct
 from ..engine.numpy_inputs import as_jax
@@ -49,7 +50,7 @@ def onehotbatch(xs: ArrayLike, labels: Iterable[Any], default: Any = _NONE) -> A
         hits = cells[..., None] == np.array(classes)
         if len(set(classes)) == len(classes) and np.count_nonzero(hits) == cells.size:
             return hits
-    return _rows(cells.ravel().tolist(), classes, default).reshape(*cells.shape, len(classes))
+    return _rows(cells.ravel(), classes, default).reshape(*cells.shape, len(classes))
 
 
 def _compiled_rows(xs: Any, classes: list[Any], default: Any) -> Any:
@@ -71,19 +72,20 @@ def _listed(labels: Any) -> list[Any]:
     return labels.tolist() if hasattr(labels, "tolist") else list(labels)
 
 
-def _rows(values: list[Any], classes: list[Any], default: Any) -> np.ndarray:
-    position = {label: i for i, label in reversed(list(enumerate(classes)))}
-    if default is not _NONE and default not in position:
-        raise ValueError(f"The default {default!r} is not one of the classes {classes}.")
-    otherwise = position.get(default, -1)
-    values = [v.item() if hasattr(v, "item") else v for v in values]
-    columns = np.array([position.get(v, otherwise) for v in values], int)
-    if (columns < 0).any():
+def _rows(labels: Any, classes: list[Any], default: Any) -> np.ndarray:
+    numbers = class_numbers(labels, classes)
+    if default is not _NONE:
+        (default_number,) = class_numbers([default], classes)
+        if default_number == UNKNOWN:
+            raise ValueError(f"The default {default!r} is not one of the classes {classes}.")
+        numbers[numbers == UNKNOWN] = default_number
+    if UNKNOWN in numbers:
+        stray = as_plain_values(labels)[numbers.argmin()]
         raise ValueError(
-            f"The label {values[columns.argmin()]!r} is not one of the classes {classes}. "
+            f"The label {stray!r} is not one of the classes {classes}. "
             "List every label that occurs; note that range(n) counts from 0."
         )
-    return columns[:, None] == np.arange(len(classes))
+    return numbers[:, None] == np.arange(len(classes))
 
 
 def onecold(y: ArrayLike, labels: Iterable[Any] | None = None) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._util.arrays import is_ragged
 from .._util.checks import check_number
+from .._util.classes import find_classes, rows_by_class, stratified_order
 from ..engine.randomness import generator
 from .batching import count_samples, select
 from .observations import subset
@@ -101,7 +102,7 @@ def _rows_of_classes(data: Any, classes: Any) -> list[np.ndarray]:
             f"Give a label or a one-hot row for each of the {count} samples, as the second "
             "argument or as the last part of a tuple (x, y)."
         )
-    return np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum()[:-1])
+    return rows_by_class(numbers)
 
 
 def _resampled(data: Any, classes: Any, rows: np.ndarray, shuffle: bool) -> Any:
@@ -117,24 +118,26 @@ def _resampled(data: Any, classes: Any, rows: np.ndarray, shuffle: bool) -> Any:
 def _groups(data: Any, shuffle: bool, stratified: Any) -> list[np.ndarray]:
     """Row positions, in groups that are each cut into contiguous parts."""
     count = int(data) if isinstance(data, int | np.integer) else count_samples(data)
+    classes = _classes_to_share(data, count, shuffle, stratified)
+    if classes is not None and stratified is None:
+        return [stratified_order(classes, generator)]  # one group, so that a cut is exact in size
     rows = generator.permutation(count) if shuffle else np.arange(count)
+    return [rows] if classes is None else rows_by_class(classes, rows)
+
+
+def _classes_to_share(data: Any, count: int, shuffle: bool, stratified: Any) -> np.ndarray | None:
+    """Each row's class number, if every part is to get its share of each class."""
     if stratified is False or (stratified is None and not shuffle):
-        return [rows]
-    named = stratified is not None and stratified is not True
-    classes = _class_numbers(stratified) if named else _own_classes(data)
+        return None
+    if stratified is None or stratified is True:
+        classes = _own_classes(data)
+    else:
+        classes = _class_numbers(stratified)
     if classes is None and stratified is None:
-        return [rows]
+        return None
     if classes is None or len(classes) != count:
         raise ValueError(f"stratified must hold one label or one-hot row for each of {count} rows.")
-    by_class = rows[np.argsort(classes[rows], kind="stable")]
-    sizes = np.bincount(classes)
-    starts = np.cumsum(sizes) - sizes
-    if stratified is not None:
-        return np.split(by_class, starts[1:])
-    # Spread each class evenly along one order: any cut is then stratified, and exact in size.
-    offsets = generator.random(len(sizes)) - starts
-    places = (np.arange(count) + offsets.repeat(sizes)) / sizes.repeat(sizes)
-    return [by_class[np.argsort(places)]]
+    return classes
 
 
 def _class_numbers(labels: Any) -> np.ndarray | None:
@@ -145,9 +148,9 @@ def _class_numbers(labels: Any) -> np.ndarray | None:
         labels = labels.argmax(1)
     if labels.ndim != 1:
         return None
-    if labels.dtype == object:  # mixed types cannot be sorted
+    if labels.dtype == object:  # as text, all missing labels are one class
         labels = labels.astype(str)
-    return np.unique(labels, return_inverse=True)[1]
+    return find_classes(labels)[1]
 
 
 def _own_classes(data: Any) -> np.ndarray | None:
