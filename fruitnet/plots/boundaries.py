@@ -1,25 +1,38 @@
 """The class that a model predicts at every place in the plane."""
 
-from collections.abc import Iterable
-from typing import Any
+import math
+from collections.abc import Hashable, Iterable
+from typing import Literal
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from numpy.typing import ArrayLike
 
-from .classes import by_estimator, by_network, plain
-from .style import LITERAL, MARKERS, axes, class_colour
+from .._util.checks import check_count
+from .._util.classes import as_plain_values
+from .plane import Grid, checked_labels, checked_points, grid_around
+from .predictions import Estimator, Network, Predictions, ask_estimator, ask_network
+from .style import LITERAL, axes, class_colour, class_marker
 
-MARGIN = 0.06  # around the points, as a share of each feature's range
 SHORT_LEGEND = 6  # classes; a longer one goes beside the plot
+_LEGEND_ROWS = 20  # in each column of a long legend
+_TINT = 0.25  # the share of its class's colour that a region gets; the rest is white
+_NARROW_RANGE = 0.05  # below this, the ticks have too many decimals for the usual margin
+# Areas in square points. The dots share the total, so that a crowd of them hides less.
+_TOTAL_DOT_AREA = 8000
+_SMALLEST_DOT = 7
+_LARGEST_DOT = 36
+
+type Corner = Literal["upper left", "upper right", "lower left", "lower right"]
 
 
 def decision_boundaries(
-    model: Any,
-    x: Any,
-    y: Any,
+    model: Network | Estimator,
+    x: ArrayLike,
+    y: ArrayLike,
     *,
-    classes: Iterable[object] | None = None,
+    classes: Iterable[Hashable] | None = None,
     resolution: int = 300,
     ax: Axes | None = None,
 ) -> Axes:
@@ -43,102 +56,117 @@ def decision_boundaries(
             f"model should be a network or a classifier, not {type(model).__name__}; "
             "the call is decision_boundaries(model, x, y)"
         )
-    points, y = checked_points(x, y)
-    listed = None
-    if classes is not None:
-        listed = plain(classes)
-        if len(set(listed)) < len(listed):
-            raise ValueError(f"classes must not repeat a name, but they are {listed}")
-    if resolution < 2:
-        raise ValueError(f"resolution must be at least 2, not {resolution}")
-    columns = list(getattr(x, "columns", getattr(model, "feature_names_in_", ())))
-    across, up = (np.linspace(*limits(feature), resolution) for feature in points.T)
-    grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    if hasattr(model, "predict"):
-        found = by_estimator(model, _as_fitted(grid, columns, model), y, listed)
-    else:
-        found = by_network(model, grid, y, listed)
+    points = checked_points(x)
+    labels = checked_labels(y, len(points))
+    classes = _checked_classes(classes)
+    check_count("resolution", resolution, least=2)
+    columns = _column_names(x, model)
 
-    has_long_ticks = float(np.ptp(up)) < 0.05
-    ax = axes(ax, measured=has_long_ticks or len(found.names) > SHORT_LEGEND)
-    colours = np.array([class_colour(number) for number in range(len(found.names))])
-    tints = (0.75 + 0.25 * colours).astype(np.float32)[found.grid.reshape(resolution, resolution)]
-    extent = (across[0], across[-1], up[0], up[-1])
-    ax.imshow(
-        tints, extent=extent, origin="lower", aspect=ax.get_aspect(), interpolation="bilinear"
-    )
-    for number, probability in found.probabilities.items():
-        if probability.min() < 0.5 < probability.max():
-            heights = probability.reshape(resolution, resolution)
-            ax.contour(across, up, heights, [0.5], colors=[colours[number]], linewidths=1.2)
-    dots = [
-        ax.scatter(
-            points[found.points == number, 0],
-            points[found.points == number, 1],
-            s=np.clip(8000 / len(points), 7, 36),
-            color=colour,
-            marker=MARKERS[number % len(MARKERS)],
-            linewidths=0,
-            zorder=3,
-        )
-        for number, colour in enumerate(colours)
-    ]
-    ax.set(xlim=extent[:2], ylim=extent[2:])
+    grid = grid_around(points, resolution)
+    if hasattr(model, "predict"):
+        predictions = ask_estimator(model, grid.points(), columns, labels, classes)
+    else:
+        predictions = ask_network(model, grid.points(), labels, classes)
+
+    has_long_ticks = float(np.ptp(grid.up)) < _NARROW_RANGE
+    has_long_legend = len(predictions.names) > SHORT_LEGEND
+    ax = axes(ax, measured=has_long_ticks or has_long_legend)
+    _draw_regions(ax, grid, predictions)
+    dots = _draw_points(ax, points, predictions)
+    ax.set_xlim(grid.across[0], grid.across[-1])
+    ax.set_ylim(grid.up[0], grid.up[-1])
     ax.set_xlabel(str(columns[0]) if columns else "feature 0", **LITERAL)
     ax.set_ylabel(str(columns[1]) if columns else "feature 1", **LITERAL)
-    _legend(ax, dots, found.names, points)
+    _draw_legend(ax, dots, predictions.names, points)
     return ax
 
 
-def checked_points(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    try:
-        points = np.asarray(x, float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"x should be two columns of numbers: {error}") from error
-    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
-        hint = "transpose it" if points.ndim == 2 and len(points) == 2 else "plot two features"
-        raise ValueError(f"x should have shape (N, 2), a row a sample, not {points.shape}; {hint}")
-    if len(bad := np.argwhere(~np.isfinite(points))):
-        raise ValueError(f"x has {points[*bad[0]]} in row {bad[0, 0]}, column {bad[0, 1]}")
-    labels = np.asarray(y)
-    if labels.shape[:1] != (len(points),):
-        raise ValueError(f"x has {len(points)} rows, but y has shape {labels.shape}")
-    if labels.dtype.kind in "fO":
-        for row, label in enumerate(labels.reshape(len(labels), -1)[:, 0].tolist()):
-            if not isinstance(label, str) and str(label) in ("nan", "None", "<NA>"):
-                raise ValueError(f"y has no label in row {row}; leave that row out")
-    return points, labels
+def _checked_classes(classes: Iterable[Hashable] | None) -> list | None:
+    if classes is None:
+        return None
+    names = as_plain_values(classes)
+    if len(set(names)) < len(names):
+        raise ValueError(f"classes must not repeat a name, but they are {names}")
+    return names
 
 
-def limits(feature: np.ndarray) -> tuple[float, float]:
-    margin = MARGIN * (np.ptp(feature) or abs(feature[0]) or 1)
-    return feature.min() - margin, feature.max() + margin
+def _column_names(x: object, model: object) -> list:
+    """The names of the two features, if `x` is a table or the model was fitted on one."""
+    if hasattr(x, "columns"):
+        return list(x.columns)
+    return list(getattr(model, "feature_names_in_", []))
 
 
-def _as_fitted(grid: np.ndarray, columns: list, model: Any) -> Any:
-    """The grid as a table, its columns matched by name, if the estimator was fitted on a table."""
-    if not hasattr(model, "feature_names_in_"):
-        return grid
-    import pandas as pd
+def _draw_regions(ax: Axes, grid: Grid, predictions: Predictions) -> None:
+    """Tint each class's region, and draw the line on which its probability is one half."""
+    shape = (len(grid.up), len(grid.across))
+    colours = np.array([class_colour(number) for number in range(len(predictions.names))])
+    tints = (1 - _TINT + _TINT * colours).astype(np.float32)
+    ax.imshow(
+        tints[predictions.predicted.reshape(shape)],
+        extent=(grid.across[0], grid.across[-1], grid.up[0], grid.up[-1]),
+        origin="lower",
+        aspect=ax.get_aspect(),
+        interpolation="bilinear",
+    )
+    for number, probability in predictions.probabilities.items():
+        if probability.min() < 0.5 < probability.max():
+            ax.contour(
+                grid.across,
+                grid.up,
+                probability.reshape(shape),
+                levels=[0.5],
+                colors=[colours[number]],
+                linewidths=1.2,
+            )
 
-    if set(columns) != set(fitted := list(model.feature_names_in_)) or len(fitted) != 2:
-        raise ValueError(f"the model was fitted on the columns {fitted}; give x the same two")
-    return pd.DataFrame(grid, columns=columns)[fitted]
+
+def _draw_points(ax: Axes, points: np.ndarray, predictions: Predictions) -> list[PathCollection]:
+    """Draw each class's points, and return what was drawn, for the legend."""
+    area = np.clip(_TOTAL_DOT_AREA / len(points), _SMALLEST_DOT, _LARGEST_DOT)
+    drawn = []
+    for number in range(len(predictions.names)):
+        across, up = points[predictions.true == number].T
+        colour = class_colour(number)
+        marker = class_marker(number)
+        dots = ax.scatter(across, up, s=area, color=colour, marker=marker, linewidths=0, zorder=3)
+        drawn.append(dots)
+    return drawn
 
 
-def _legend(ax: Axes, dots: Iterable[Artist], names: list[str], points: np.ndarray) -> None:
+def _draw_legend(
+    ax: Axes, dots: list[PathCollection], names: list[str], points: np.ndarray
+) -> None:
     """A short legend goes in the emptiest corner, and a long one beside the plot."""
-    place: dict[str, Any]
-    if len(names) <= SHORT_LEGEND:
-        counts = np.histogramdd(points, bins=3)[0]
-        corners = {"upper left": (0, 2), "upper right": (2, 2)}
-        corners |= {"lower left": (0, 0), "lower right": (2, 0)}
-        place = {"loc": min(corners, key=lambda corner: counts[corners[corner]])}
-    else:
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(names) // 20)}
-        place |= {"fontsize": "small", "frameon": False}
     # The names go in afterwards, since matplotlib drops those that start with an underscore.
-    legend = ax.legend(dots, ["class"] * len(names), handletextpad=0.1, **place)
-    for text, handle, name in zip(legend.get_texts(), legend.legend_handles, names, strict=True):
+    placeholders = ["class"] * len(names)
+    if len(names) <= SHORT_LEGEND:
+        legend = ax.legend(dots, placeholders, handletextpad=0.1, loc=_emptiest_corner(points))
+    else:
+        legend = ax.legend(
+            dots,
+            placeholders,
+            handletextpad=0.1,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            ncols=math.ceil(len(names) / _LEGEND_ROWS),
+            fontsize="small",
+            frameon=False,
+        )
+    for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **LITERAL)
-        handle.set(sizes=[36])  # type: ignore[union-attr]
+    for handle in legend.legend_handles:
+        if isinstance(handle, PathCollection):
+            handle.set_sizes([_LARGEST_DOT])
+
+
+def _emptiest_corner(points: np.ndarray) -> Corner:
+    """Cut the plot into three by three cells, and find the corner cell with the fewest points."""
+    counts, _ = np.histogramdd(points, bins=3)  # indexed by [across, up]
+    in_corner: dict[Corner, float] = {
+        "upper left": counts[0, 2],
+        "upper right": counts[2, 2],
+        "lower left": counts[0, 0],
+        "lower right": counts[2, 0],
+    }
+    return min(in_corner, key=lambda corner: in_corner[corner])

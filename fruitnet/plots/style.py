@@ -1,4 +1,7 @@
-"""What all the plots share: colours, markers, fresh axes and literal text."""
+"""What all the plots share: colours, markers, fresh axes and literal text.
+
+The sizes, margins and shades in this package were chosen by eye, unless a comment gives a reason.
+"""
 
 from typing import Any
 
@@ -9,13 +12,18 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's colour-blind safe palette, continued with four of Paul Tol's muted colours.
 PALETTE = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"),
-    *("#332288", "#882255", "#999933", "#117733"),
-)
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000",
+    "#332288", "#882255", "#999933", "#117733",
+)  # fmt: skip
 # No palette keeps dozens of classes apart for every eye, so shapes vary too.
 MARKERS = "os^DvPX<>*p"
 # Properties for users' text, in which `$` is a dollar and not the start of a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+LARGEST_FONT = 10  # points, which is matplotlib's usual size; crowded plots use less
+
+_POINTS_PER_INCH = 72
+_GOLDEN_RATIO = 0.618034  # steps of this size spread any number of values evenly over [0, 1)
+_LARGEST_FONT_SHARE = 0.06  # of a figure's side, so that a tiny figure is not all margin
 
 
 def class_colour(index: int) -> tuple[float, float, float]:
@@ -26,28 +34,51 @@ def class_colour(index: int) -> tuple[float, float, float]:
     """
     if index < len(PALETTE):
         return to_rgb(PALETTE[index])
-    # Steps of the golden ratio spread any number of colours evenly along a colour map.
-    return to_rgb(matplotlib.colormaps["plasma" if index % 2 else "viridis"](index * 0.618034 % 1))
+    colour_map = matplotlib.colormaps["plasma" if index % 2 == 1 else "viridis"]
+    return to_rgb(colour_map((index * _GOLDEN_RATIO) % 1))
+
+
+def class_marker(index: int) -> str:
+    """The shape of the points of class number `index`."""
+    return MARKERS[index % len(MARKERS)]
 
 
 def add_axes(figure: Figure, measured: bool = False) -> Axes:
-    """Axes whose margins hold a title, numbers at the ticks and the axes' names.
+    """Add axes with fixed margins, which hold a title, numbers at the ticks and the axes' names.
 
-    Anything larger must be `measured`, which makes the figure take nearly twice as long to draw.
+    With `measured`, matplotlib measures the text and makes room for it. Any larger text needs
+    that, but the figure then takes nearly twice as long to draw.
     """
     if measured:
         figure.set_layout_engine("constrained")
     elif figure.get_layout_engine() is None:
-        em = matplotlib.rcParams["font.size"] / 72  # in inches
-        across, up = (min(em / side, 0.06) for side in figure.get_size_inches())
-        figure.subplots_adjust(7 * across, 4 * up, 1 - 2.5 * across, 1 - 3.6 * up)
+        font_inches = matplotlib.rcParams["font.size"] / _POINTS_PER_INCH
+        width, height = figure.get_size_inches()
+        # Each margin is a multiple of the font's size, as a share of the figure's side.
+        across = min(font_inches / width, _LARGEST_FONT_SHARE)
+        up = min(font_inches / height, _LARGEST_FONT_SHARE)
+        figure.subplots_adjust(
+            left=7 * across, bottom=4 * up, right=1 - 2.5 * across, top=1 - 3.6 * up
+        )
     return figure.add_subplot()
 
 
 def axes(ax: Axes | None, size: tuple[float, float] | None = None, measured: bool = False) -> Axes:
-    """The user's axes, or those of a new figure."""
+    """The user's axes, or else those of a new figure of `size` inches."""
     if ax is not None:
         return ax
     import matplotlib.pyplot as plt
 
     return add_axes(plt.figure(figsize=size), measured)
+
+
+def size_in_points(ax: Axes) -> tuple[float, float]:
+    """The width and height of the axes, in the points that fonts and markers are measured in."""
+    points_per_pixel = _POINTS_PER_INCH / ax.figure.dpi
+    return points_per_pixel * ax.bbox.width, points_per_pixel * ax.bbox.height
+
+
+def points_per_unit(ax: Axes, width: float, height: float) -> float:
+    """The length of one unit, when a drawing of `width` by `height` units just fits the axes."""
+    room_across, room_up = size_in_points(ax)
+    return min(room_across / width, room_up / height)

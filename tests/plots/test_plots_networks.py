@@ -104,3 +104,9 @@ def test_points_have_their_classes_colours_on_a_single_layer(y, ax):
 def test_what_cannot_be_drawn_is_refused(draw, message):
     with pytest.raises((TypeError, ValueError), match=message):
         draw()
+
+
+def test_neurons_colours_labels_that_cannot_be_sorted(ax):
+    labels = np.array(["pear", 7, "pear"], object)
+    plots.neurons(fn.Dense(2, 1), [[0, 0], [1, 0], [0, 1]], labels, ax=ax)
+    assert [len(dots.get_offsets()) for dots in ax.collections] == [2, 1]
