@@ -1,8 +1,5 @@
 """Random changes to images: fresh at every training step, or as fixed copies."""
 
-from itertools import groupby
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -16,8 +13,11 @@ from ..layers.base import Layer
 from ..layers.builtin import builtin
 from ..layers.printing import signature
 from ..layers.switching import is_active
-from .batches import piecewise, with_channels
-from .sampling import places, resample
+from .batches import map_images, with_channels
+from .sampling import Coordinates, coordinates, resample
+
+_BLUR_RADIUS = 4  # standard deviations, beyond which the Gaussian is cut off, as in SciPy
+_LEAST_SIGMA = 1e-3  # blurs nothing, like a σ of zero, but can be divided by
 
 
 class Augmentation(Layer):
@@ -37,20 +37,21 @@ class Augmentation(Layer):
     active: bool | None = None
 
     def change(self, x: Array, key: Array) -> Array:
-        """Change float images of shape (N, H, W, C), drawing all chance from `key`."""
+        """Change float images of shape (N, H, W, C), with random numbers from `key`."""
         raise NotImplementedError(f"{type(self).__name__} needs a method change(self, x, key).")
 
     def __call__(self, images: ArrayLike) -> Array:
-        x = real(with_channels(images))
-        x = self.change(jnp.asarray(x), random_key()) if is_active(self) else jnp.asarray(x)
+        x = jnp.asarray(real(with_channels(images)))
+        if is_active(self):
+            x = self.change(x, random_key())
         return x.reshape(np.shape(images))
 
     def apply(self, images: ArrayLike, seed: int | None = None) -> np.ndarray:
         """Change the images now, keeping their shape and type. Without a seed, follow `fn.seed`."""
         x = with_channels(images)
         with seeded(seed):
-            changed = piecewise(lambda piece: _apply(self, piece, random_key()), x)
-        return changed.astype(x.dtype, copy=False).reshape(np.shape(images))
+            changed = map_images(lambda chunk: _apply(self, chunk, random_key()), x)
+        return np.asarray(changed, x.dtype).reshape(np.shape(images))
 
     def summary(self) -> str:
         if self.parts():
@@ -61,21 +62,33 @@ class Augmentation(Layer):
 
 @jax.jit
 def _apply(augmentation: Augmentation, x: Array, key: Array) -> Array:
+    """Change the images as floats, and give them their own type back."""
     changed = augmentation.change(x.astype(jnp.float32), key)
+    if x.dtype == bool:
+        return changed > 0.5
     if x.dtype.kind in "iu":
-        changed = changed.round().clip(float(jnp.iinfo(x.dtype).min), float(jnp.iinfo(x.dtype).max))
-    return (changed > 0.5 if x.dtype == bool else changed).astype(x.dtype)
+        limits = jnp.iinfo(x.dtype)
+        changed = changed.round().clip(float(limits.min), float(limits.max))
+    return changed.astype(x.dtype)
 
 
 class Warp(Augmentation):
     """An augmentation that moves pixels. A new kind needs one method, `source`."""
 
-    def source(self, down: Array, across: Array, key: Array) -> tuple[Array, Array]:
-        """Where each pixel comes from. Places are (N, H, W), in pixels from the image's centre."""
+    def source(self, down: Array, across: Array, key: Array) -> Coordinates:
+        """The coordinates that each pixel of the result is read from, given its own."""
         raise NotImplementedError(f"{type(self).__name__} needs a method source.")
 
     def change(self, x: Array, key: Array) -> Array:
-        return resample(x, *self.source(*places(x), key))
+        return _warp(x, [(self, key)])
+
+
+def _warp(x: Array, warps: list[tuple[Warp, Array]]) -> Array:
+    """Apply some warps, each with its key, in a single resampling."""
+    down, across = coordinates(x)
+    for warp, key in reversed(warps):  # from the result back to the original image
+        down, across = warp.source(down, across, key)
+    return resample(x, down, across)
 
 
 @builtin
@@ -97,18 +110,25 @@ class Augment(Augmentation):
         self.steps = steps
 
     def change(self, x: Array, key: Array) -> Array:
-        keyed: Any = zip(self.steps, jax.random.split(key, len(self.steps)), strict=True)
-        running = (pair for pair in keyed if pair[0].active is not False or self.active is False)
-        for are_warps, group in groupby(running, lambda pair: isinstance(pair[0], Warp)):
-            if are_warps:
-                where = places(x)
-                for warp, own_key in reversed(list(group)):  # from the result back to the source
-                    where = warp.source(*where, own_key)
-                x = resample(x, *where)
-            else:
-                for step, own_key in group:
-                    x = step.change(x, own_key)
+        keys = jax.random.split(key, len(self.steps))
+        waiting: list[tuple[Warp, Array]] = []
+        for step, step_key in zip(self.steps, keys, strict=True):
+            if self._skips(step):
+                continue
+            if isinstance(step, Warp):
+                waiting.append((step, step_key))
+                continue
+            if waiting:
+                x = _warp(x, waiting)
+                waiting = []
+            x = step.change(x, step_key)
+        if waiting:
+            x = _warp(x, waiting)
         return x
+
+    def _skips(self, step: Augmentation) -> bool:
+        """Whether this step alone is switched off. If the whole is, `apply` still runs them all."""
+        return step.active is False and self.active is not False
 
 
 def augmented(
@@ -136,21 +156,27 @@ def augmented(
     return np.concatenate([images, *changed]), np.concatenate([labels] * (copies + 1))
 
 
-def interval(
-    layer: Layer, low: float, high: float, least: float = -np.inf, most: float = np.inf
+def checked_range(
+    layer: Layer, low: float, high: float, within: tuple[float, float] | None = None
 ) -> tuple[float, float]:
-    """The checked range that a layer draws from."""
-    if not (least <= low <= high <= most and np.isfinite(high - low)):
-        limits = f" within {least:g} to {most:g}" * bool(np.isfinite(least))
+    """The range that a layer draws from, if it is finite, in order, and `within` any limits."""
+    is_valid = low <= high and np.isfinite(high - low)
+    limits = ""
+    if within is not None:
+        least, most = within
+        is_valid = is_valid and least <= low and high <= most
+        limits = f" within {least:g} to {most:g}"
+    if not is_valid:
         raise ValueError(
             f"{type(layer).__name__} needs a range from low to high{limits}, not {low} to {high}."
         )
     return float(low), float(high)
 
 
-def draw(key: Array, like: Array, low: float, high: float) -> Array:
-    """One uniform number for each image, shaped to broadcast against `like`."""
-    return jax.random.uniform(key, (len(like),) + (1,) * (like.ndim - 1), jnp.float32, low, high)
+def uniform_per_image(key: Array, batch: Array, low: float, high: float) -> Array:
+    """One uniform random number for each image, shaped to broadcast against `batch`."""
+    other_axes = (1,) * (batch.ndim - 1)
+    return jax.random.uniform(key, (len(batch), *other_axes), jnp.float32, low, high)
 
 
 @builtin
@@ -159,20 +185,27 @@ class Blur(Augmentation):
 
     def __init__(self, sigma: float, most: float | None = None) -> None:
         low, high = (0, sigma) if most is None else (sigma, most)
-        self.low, self.high = interval(self, low, high, 0)
+        self.low, self.high = checked_range(self, low, high, within=(0, np.inf))
 
     def change(self, x: Array, key: Array) -> Array:
-        radius = int(4 * self.high + 0.5)
-        sigma = jnp.maximum(draw(key, x, self.low, self.high), 1e-3)
-        bell = [jnp.exp(-0.5 * (offset / sigma) ** 2) for offset in range(-radius, radius + 1)]
-        for axis in (1, 2):
-            padded = jnp.pad(x, [(radius * (a == axis),) * 2 for a in range(4)], "edge")
-            moved = (
-                jax.lax.slice_in_dim(padded, i, i + x.shape[axis], 1, axis)
-                for i in range(len(bell))
-            )
-            x = jnp.asarray(sum(map(jnp.multiply, bell, moved, strict=True))) / sum(bell)
-        return x
+        radius = int(_BLUR_RADIUS * self.high + 0.5)
+        sigma = jnp.maximum(uniform_per_image(key, x, self.low, self.high), _LEAST_SIGMA)
+        weights = [jnp.exp(-0.5 * (offset / sigma) ** 2) for offset in range(-radius, radius + 1)]
+        # A Gaussian blur in two dimensions is one down the columns and then one along the rows.
+        x = _moving_average(x, weights, axis=1)
+        return _moving_average(x, weights, axis=2)
+
+
+def _moving_average(x: Array, weights: list[Array], axis: int) -> Array:
+    """Each pixel's weighted mean with its neighbours along one axis. Edge pixels continue."""
+    radius = len(weights) // 2
+    padding = [(0, 0)] * x.ndim
+    padding[axis] = (radius, radius)
+    padded = jnp.pad(x, padding, mode="edge")
+    total = jnp.zeros_like(x)
+    for start, weight in enumerate(weights):
+        total += weight * jax.lax.slice_in_dim(padded, start, start + x.shape[axis], axis=axis)
+    return total / sum(weights)
 
 
 @builtin
@@ -184,9 +217,11 @@ class PixelDropout(Augmentation):
 
     def __init__(self, p: float, most: float | None = None) -> None:
         low, high = (0, p) if most is None else (p, most)
-        self.low, self.high = interval(self, low, high, 0, 1)
+        self.low, self.high = checked_range(self, low, high, within=(0, 1))
 
     def change(self, x: Array, key: Array) -> Array:
-        first, second = jax.random.split(key)
-        rate = draw(first, x, self.low, self.high)
-        return jnp.where(jax.random.uniform(second, (*x.shape[:3], 1)) < rate, 0, x)
+        rate_key, pixel_key = jax.random.split(key)
+        rate = uniform_per_image(rate_key, x, self.low, self.high)
+        count, height, width, _ = x.shape
+        is_dropped = jax.random.uniform(pixel_key, (count, height, width, 1)) < rate
+        return jnp.where(is_dropped, 0, x)

@@ -1,35 +1,55 @@
-"""Reading images at places that lie between their pixels."""
+"""Reading images at coordinates that lie between their pixels.
+
+Coordinates are a pair of (N, H, W) arrays: how many pixels down and across from the image's centre.
+"""
 
 import jax.numpy as jnp
 from jax import Array
 
+type Coordinates = tuple[Array, Array]
 
-def places(x: Array) -> tuple[Array, Array]:
-    """How far down and across from its image's centre each pixel is, both as (N, H, W)."""
-    down, across = (jnp.arange(n, dtype=jnp.float32) - (n - 1) / 2 for n in x.shape[1:3])
-    return jnp.broadcast_to(down[:, None], x.shape[:3]), jnp.broadcast_to(across, x.shape[:3])
+
+def coordinates(x: Array) -> Coordinates:
+    """The coordinates of each pixel of (N, H, W, C) images."""
+    count, height, width, _ = x.shape
+    down = jnp.arange(height, dtype=jnp.float32) - (height - 1) / 2
+    across = jnp.arange(width, dtype=jnp.float32) - (width - 1) / 2
+    shape = (count, height, width)
+    return jnp.broadcast_to(down[:, None], shape), jnp.broadcast_to(across, shape)
 
 
 def resample(x: Array, down: Array, across: Array) -> Array:
-    """Interpolate bilinearly. Beyond the edge, the nearest pixel continues."""
+    """Read the images at these coordinates, by bilinear interpolation among four pixels.
+
+    Beyond the edge of an image, its nearest pixel continues.
+    """
     count, height, width, channels = x.shape
-    row = jnp.clip(down + (height - 1) / 2, 0, height - 1)
-    column = jnp.clip(across + (width - 1) / 2, 0, width - 1)
-    top, left = (
-        jnp.minimum(jnp.floor(row), max(height - 2, 0)),
-        jnp.minimum(jnp.floor(column), max(width - 2, 0)),
-    )
-    corner = (jnp.arange(count)[:, None, None] * height + top.astype(int)) * width + left.astype(
-        int
-    )
+    top, share_of_lower = _pixel_before(down, height)
+    left, share_of_right = _pixel_before(across, width)
+
+    # With all the pixels in one list, a single index finds each.
     pixels = x.reshape(-1, channels)
+    image = jnp.arange(count)[:, None, None]
+    top_left = (image * height + top) * width + left
+    step_right = 1 if width > 1 else 0
+    step_down = width if height > 1 else 0
 
-    def between(start: Array) -> Array:
-        a, b = (
-            pixels.at[i].get(mode="clip", wrap_negative_indices=False)
-            for i in (start, start + (width > 1))
-        )
-        return a + (b - a) * (column - left)[..., None]
+    def read(index: Array) -> Array:
+        return pixels.at[index].get(mode="clip", wrap_negative_indices=False)
 
-    upper, lower = between(corner), between(corner + width * (height > 1))
-    return upper + (lower - upper) * (row - top)[..., None]
+    bottom_left = top_left + step_down
+    upper = _blend(read(top_left), read(top_left + step_right), share_of_right)
+    lower = _blend(read(bottom_left), read(bottom_left + step_right), share_of_right)
+    return _blend(upper, lower, share_of_lower)
+
+
+def _pixel_before(from_centre: Array, length: int) -> tuple[Array, Array]:
+    """Along one axis, the index of the pixel before each coordinate, and the distance past it."""
+    position = jnp.clip(from_centre + (length - 1) / 2, 0, length - 1)
+    last_but_one = max(length - 2, 0)  # so that there is always a pixel after it
+    before = jnp.minimum(jnp.floor(position), last_but_one)
+    return before.astype(int), position - before
+
+
+def _blend(first: Array, second: Array, share_of_second: Array) -> Array:
+    return first + (second - first) * share_of_second[..., None]

@@ -1,7 +1,5 @@
 """Moving pixels about: at random, to augment, or by rule, to straighten."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -9,21 +7,26 @@ from jax import Array
 
 from .._util.arrays import ArrayLike
 from ..layers.builtin import builtin
-from .augmentation import Warp, draw, interval
-from .batches import piecewise, with_channels
-from .sampling import places, resample
+from .augmentation import Warp, checked_range, uniform_per_image
+from .batches import Batch, map_images, with_channels
+from .sampling import Coordinates, coordinates, resample
 
-Places = tuple[Array, Array]
+_SHEAR_LIMITS = (-89, 89)  # degrees; at 90 the slope is infinite
+_ZOOM_LIMITS = (0.01, 100)  # a rough choice, beyond which a factor is surely a mistake
+_NOISE_SPACING = 1.5  # standard deviations of `Elastic`'s blur, between two values of its noise
+# These keep `deskew` from dividing by zero, for a blank image and for a level stroke.
+_LEAST_INK = 1e-30
+_LEAST_VARIANCE = 1e-6
 
 
 class _Symmetric(Warp):
     """A warp by an amount drawn from −a to a, or from a to b."""
 
-    limit = np.inf
+    limits: tuple[float, float] | None = None
 
     def __init__(self, amount: float, most: float | None = None) -> None:
-        ends = (-amount, amount) if most is None else (amount, most)
-        self.low, self.high = interval(self, *ends, -self.limit, self.limit)
+        low, high = (-amount, amount) if most is None else (amount, most)
+        self.low, self.high = checked_range(self, low, high, within=self.limits)
 
 
 @builtin
@@ -34,9 +37,10 @@ class Rotate(_Symmetric):
     [[[2, 4], [1, 3]]]
     """
 
-    def source(self, down: Array, across: Array, key: Array) -> Places:
-        angle = jnp.radians(draw(key, down, self.low, self.high))
-        cos, sin = _once(jnp.cos(angle), jnp.sin(angle))
+    def source(self, down: Array, across: Array, key: Array) -> Coordinates:
+        angle = jnp.radians(uniform_per_image(key, down, self.low, self.high))
+        cos = _computed_once(jnp.cos(angle))
+        sin = _computed_once(jnp.sin(angle))
         return cos * down + sin * across, cos * across - sin * down
 
 
@@ -44,19 +48,22 @@ class Rotate(_Symmetric):
 class Shear(_Symmetric):
     """Slants to the right: `Shear(a)` by −a to a degrees, and `Shear(a, b)` by a to b."""
 
-    limit = 89
+    limits = _SHEAR_LIMITS
 
-    def source(self, down: Array, across: Array, key: Array) -> Places:
-        (slant,) = _once(jnp.tan(jnp.radians(draw(key, down, self.low, self.high))))
-        return down, across + slant * down
+    def source(self, down: Array, across: Array, key: Array) -> Coordinates:
+        angle = jnp.radians(uniform_per_image(key, down, self.low, self.high))
+        slope = _computed_once(jnp.tan(angle))
+        return down, across + slope * down
 
 
 @builtin
 class Shift(_Symmetric):
     """Moves down and right by separate draws: `Shift(a)` −a to a pixels, `Shift(a, b)` a to b."""
 
-    def source(self, down: Array, across: Array, key: Array) -> Places:
-        rows, columns = _once(*(draw(k, down, self.low, self.high) for k in jax.random.split(key)))
+    def source(self, down: Array, across: Array, key: Array) -> Coordinates:
+        row_key, column_key = jax.random.split(key)
+        rows = _computed_once(uniform_per_image(row_key, down, self.low, self.high))
+        columns = _computed_once(uniform_per_image(column_key, down, self.low, self.high))
         return down - rows, across - columns
 
 
@@ -68,13 +75,15 @@ class Zoom(Warp):
     """
 
     def __init__(self, low: float, high: float, stretch: bool = False) -> None:
-        self.low, self.high = interval(self, low, high, 0.01, 100)
+        self.low, self.high = checked_range(self, low, high, within=_ZOOM_LIMITS)
         self.stretch = bool(stretch)
 
-    def source(self, down: Array, across: Array, key: Array) -> Places:
-        keys = jax.random.split(key) if self.stretch else (key, key)
-        tall, wide = _once(*(1 / draw(k, down, self.low, self.high) for k in keys))
-        return down * tall, across * wide
+    def source(self, down: Array, across: Array, key: Array) -> Coordinates:
+        height_key, width_key = jax.random.split(key) if self.stretch else (key, key)
+        height_factor = uniform_per_image(height_key, down, self.low, self.high)
+        width_factor = uniform_per_image(width_key, down, self.low, self.high)
+        # To enlarge an image, each pixel is read from nearer the centre.
+        return down * _computed_once(1 / height_factor), across * _computed_once(1 / width_factor)
 
 
 @builtin
@@ -84,11 +93,15 @@ class Flip(Warp):
     def __init__(self, p: float = 0.5, vertical: bool = False) -> None:
         if not 0 <= p <= 1:
             raise ValueError(f"Flip takes a probability from 0 to 1, not {p}.")
-        self.p, self.vertical = float(p), bool(vertical)
+        self.p = float(p)
+        self.vertical = bool(vertical)
 
-    def source(self, down: Array, across: Array, key: Array) -> Places:
-        (sign,) = _once(jnp.where(draw(key, down, 0, 1) < self.p, -1.0, 1.0))
-        return (sign * down, across) if self.vertical else (down, sign * across)
+    def source(self, down: Array, across: Array, key: Array) -> Coordinates:
+        is_flipped = uniform_per_image(key, down, 0, 1) < self.p
+        sign = _computed_once(jnp.where(is_flipped, -1.0, 1.0))
+        if self.vertical:
+            return sign * down, across
+        return down, sign * across
 
 
 @builtin
@@ -104,30 +117,40 @@ class Elastic(Warp):
             raise ValueError(
                 f"Elastic needs pixels ≥ 0 and smoothness > 0, not {pixels} and {smoothness}."
             )
-        self.pixels, self.smoothness = float(pixels), float(smoothness)
+        self.pixels = float(pixels)
+        self.smoothness = float(smoothness)
 
-    def source(self, down: Array, across: Array, key: Array) -> Places:
-        tall, wide = map(self._bells, down.shape[1:])
-        noise = jax.random.normal(key, (2, len(down), len(tall), len(wide)), jnp.float32)
-        moves = jnp.einsum("anij,ih,jw->anhw", self.pixels * noise, tall, wide)
+    def source(self, down: Array, across: Array, key: Array) -> Coordinates:
+        count, height, width = down.shape
+        to_rows = self._blur_matrix(height)
+        to_columns = self._blur_matrix(width)
+        noise = jax.random.normal(key, (2, count, len(to_rows), len(to_columns)), jnp.float32)
+        # For each axis a and image n, the noise at (i, j) is spread over the pixels (h, w).
+        moves = jnp.einsum("anij,ih,jw->anhw", self.pixels * noise, to_rows, to_columns)
         return down + moves[0], across + moves[1]
 
-    def _bells(self, length: int) -> np.ndarray:
-        """Bell curves along one axis. Noise on a coarse grid blurs to the same kind of field."""
-        spacing = max(1.5 * self.smoothness, 1)
-        centres = spacing * np.arange(-1, np.ceil((length - 1) / spacing) + 2)
-        bells = np.exp(-0.5 * ((centres[:, None] - np.arange(length)) / self.smoothness) ** 2)
-        return (bells / np.linalg.norm(bells, axis=0)).astype(np.float32)
+    def _blur_matrix(self, length: int) -> np.ndarray:
+        """How much each value of the noise, a row, adds to each pixel along one axis, a column.
+
+        The noise lies on a coarse grid, which blurs to much the same field as noise at every pixel.
+        Each column has length 1, so that the blurred noise keeps a standard deviation of 1.
+        """
+        spacing = max(_NOISE_SPACING * self.smoothness, 1)
+        gaps = np.ceil((length - 1) / spacing)
+        centres = spacing * np.arange(-1, gaps + 2)  # with one more beyond each edge
+        distances = centres[:, None] - np.arange(length)
+        weights = np.exp(-0.5 * (distances / self.smoothness) ** 2)
+        return (weights / np.linalg.norm(weights, axis=0)).astype(np.float32)
 
 
-def _once(*values: Array) -> tuple[Array, ...]:
-    """Stop the compiler from working out each image's numbers again at every pixel."""
-    return jax.lax.optimization_barrier(values)
+def _computed_once(value: Array) -> Array:
+    """The same value. This stops the compiler from working it out again for every pixel."""
+    return jax.lax.optimization_barrier(value)
 
 
 @builtin
-def deskew(images: ArrayLike) -> Any:
-    """Stand bright strokes on a dark ground upright, with their centre of mass in the middle.
+def deskew(images: ArrayLike) -> Batch:
+    """Stand bright strokes on a dark background upright, with their centre of mass in the middle.
 
     The slant is the least-squares slope of the ink's column against its row, up to 45°.
     The result is float32, with the shape and the scale of the images.
@@ -135,20 +158,28 @@ def deskew(images: ArrayLike) -> Any:
     >>> fn.vision.deskew(np.eye(5)[None])[0, 0].round(3).tolist()
     [0.0, 0.0, 1.0, 0.0, 0.0]
     """
-    return piecewise(_deskew, with_channels(images)).reshape(np.shape(images))
+    return map_images(_deskew, with_channels(images)).reshape(np.shape(images))
 
 
 @jax.jit
 def _deskew(x: Array) -> Array:
-    ground = x.min((1, 2), keepdims=True).astype(jnp.float32)
-    ink = (x - ground).sum(3)
-    ink /= jnp.maximum(ink.sum((1, 2), keepdims=True), 1e-30)
+    background = x.min(axis=(1, 2), keepdims=True).astype(jnp.float32)
+    strokes = x - background
+    ink = strokes.sum(axis=3)
+    ink /= jnp.maximum(ink.sum(axis=(1, 2), keepdims=True), _LEAST_INK)
 
     def mean(values: Array) -> Array:
-        return (ink * values).sum((1, 2), keepdims=True)
+        """Over each image, with each pixel weighted by its share of the ink."""
+        return (ink * values).sum(axis=(1, 2), keepdims=True)
 
-    down, across = places(x)
-    row, column = mean(down), mean(across)
-    slant = mean((down - row) * (across - column)) / (mean((down - row) ** 2) + 1e-6)
-    framed = jnp.pad(x - ground, ((0, 0), (1, 1), (1, 1), (0, 0)))  # so that no ink is smeared in
-    return ground + resample(framed, down + row, across + column + slant.clip(-1, 1) * down)
+    down, across = coordinates(x)
+    centre_down = mean(down)
+    centre_across = mean(across)
+    covariance = mean((down - centre_down) * (across - centre_across))
+    variance = mean((down - centre_down) ** 2)
+    slope = (covariance / (variance + _LEAST_VARIANCE)).clip(-1, 1)  # at most 45°
+
+    # `resample` continues the edge outwards, so a blank border keeps ink from being smeared.
+    bordered = jnp.pad(strokes, ((0, 0), (1, 1), (1, 1), (0, 0)))
+    upright = resample(bordered, down + centre_down, across + centre_across + slope * down)
+    return background + upright

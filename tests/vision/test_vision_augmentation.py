@@ -106,7 +106,7 @@ def test_a_seed_fixes_the_copies_and_leaves_the_users_stream_alone():
 
 
 def test_pieces_of_a_large_batch_get_different_draws(monkeypatch):
-    monkeypatch.setattr(batches, "PIECE", 2 * X[0].size)
+    monkeypatch.setattr(batches, "VALUES_PER_CHUNK", 2 * X[0].size)
     changed = Shift(2).apply(X[[0] * 7])
     assert len(np.unique(changed.reshape(7, -1), axis=0)) == 7
 

@@ -97,7 +97,7 @@ def test_unscaled_pixels_give_no_histogram_in_compiled_code_either():
 def test_pieces_and_compilation_change_nothing(f, monkeypatch):
     x = noise(7, 16, 16, 3)
     whole = f(x)
-    monkeypatch.setattr(batches, "PIECE", 3 * x[0].size)
+    monkeypatch.setattr(batches, "VALUES_PER_CHUNK", 3 * x[0].size)
     for found in f(x), jax.jit(f)(x), jax.jit(lambda: f(x))():
         np.testing.assert_allclose(found, whole, rtol=1e-4, atol=1e-3)
 
@@ -124,7 +124,7 @@ def test_a_model_with_features_and_augmentation_loads_in_a_new_process(tmp_path)
         (lambda: vision.hog(DIGITS, bins=0), "bins must be"),
         (lambda: vision.deskew([np.ones((4, 4)), np.full((4, 4), np.nan)]), "Image 1 has a NaN"),
         (lambda: vision.colour_histogram(DIGITS), "no hue"),
-        (lambda: vision.colour_histogram(DIGITS, space="lab"), "'hue' or 'rgb'"),
+        (lambda: vision.colour_histogram(DIGITS, space="lab"), "one of 'hue', 'rgb'"),
         (lambda: vision.colour_histogram(DIGITS * 1.0, space="rgb"), "from 0 to 1"),
     ],
 )
