@@ -6,7 +6,7 @@ Small jobs are left to XLA, so that a small model never waits for numba to load.
 
 import math
 import sys
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -16,6 +16,7 @@ import numpy as np
 from jax import Array
 
 from ..engine.levels import is_first_order
+from . import volumes
 from .windows import Sizes, pairs
 
 LEAST_PRODUCTS = 1_000_000  # multiplications; fewer are over in about 10 µs either way
@@ -62,21 +63,23 @@ def _as_images(x: Array) -> Array:
 def _geometry(
     lengths: Sizes, weight: Array, flip: bool, stride: Sizes, pad: Sizes, dilation: Sizes
 ) -> tuple[Any, Any]:
-    """The two axes of a convolution whose output has these lengths."""
+    """The last two axes of a convolution whose output has these lengths."""
     axis = _native("patches").Axis
     settings = zip(lengths, weight.shape, stride, dilation, pad[::2], strict=False)
     axes = [axis(*each, flip) for each in settings]
     return (axis(1, 1, 1, 1, 0, flip), *axes)[-2:]
 
 
-def _as_kernel(weight: Array) -> Array:
+def _as_kernel(weight: Array, flip: bool) -> Array:
+    if weight.ndim == 5:
+        return volumes.as_flat_weight(weight, flip)
     return weight if weight.ndim == 4 else weight[None]
 
 
 def _suits_convolution(pixels: int, weight: Array, groups: int, bfloat16: bool) -> bool:
     cost = _COST_OF_GROUPS if groups > 1 else 1
     is_large = cost * pixels * weight.size >= LEAST_PRODUCTS
-    is_known = weight.ndim <= 4 and weight.shape[-1] % groups == 0 and not bfloat16
+    is_known = weight.ndim <= 5 and weight.shape[-1] % groups == 0 and not bfloat16
     return is_large and is_known and _is_suited(weight)
 
 
@@ -98,8 +101,13 @@ def convolve(
     if not (_is_bias(bias, n_out) and _suits_convolution(pixels, weight, groups, bfloat16)):
         return None
     axes = _geometry(lengths, weight, flip, stride, pad, dilation)
-    images = _as_images(jnp.asarray(x, weight.dtype))
-    y = _native("convolution").correlate(images, _as_kernel(weight), bias, axes)
+    x = jnp.asarray(x, weight.dtype)
+    if x.ndim == 5:
+        depth = volumes.Depth(lengths[0], len(weight), stride[0], dilation[0], pad[0])
+        images = volumes.as_images(x, depth, groups)
+    else:
+        images = _as_images(x)
+    y = _native("convolution").correlate(images, _as_kernel(weight, flip), bias, axes)
     return y.reshape(len(x), *lengths, -1)
 
 
@@ -118,10 +126,20 @@ def spread(
     if not (_is_bias(bias, shape[-1]) and _suits_convolution(pixels, weight, groups, bfloat16)):
         return None
     axes = _geometry(x.shape[1:-1], weight, True, stride, pad, dilation)
-    images = _as_images(jnp.asarray(x, weight.dtype))
-    images_shape = shape if len(shape) == 4 else (shape[0], 1, *shape[1:])
+    x = jnp.asarray(x, weight.dtype)
     transposed = _native("convolution").transposed
-    return transposed(images, _as_kernel(weight), bias, axes, images_shape).reshape(shape)
+    kernel = _as_kernel(weight, flip=True)
+    if x.ndim < 5:
+        images_shape = shape if len(shape) == 4 else (shape[0], 1, *shape[1:])
+        return transposed(_as_images(x), kernel, bias, axes, images_shape).reshape(shape)
+    # For volumes, go back through both halves of `convolve`.
+    depth = volumes.Depth(x.shape[1], len(weight), stride[0], dilation[0], pad[0])
+    as_images = partial(volumes.as_images, depth=depth, groups=groups)
+    volume = jax.ShapeDtypeStruct(shape, x.dtype)
+    images_shape = jax.eval_shape(as_images, volume).shape
+    images = transposed(jax.lax.collapse(x, 0, 2), kernel, None, axes, images_shape)
+    (y,) = jax.linear_transpose(as_images, volume)(images)
+    return y if bias is None else y + bias
 
 
 def affine(
@@ -195,6 +213,14 @@ def attend(
     batches = [x.reshape(-1, *x.shape[-2:]) for x in (q, k, v)]
     y = _native("attention").attend(*batches, allowed, weights.shape[-3])
     return y.reshape(*q.shape[:-1], -1)
+
+
+def interpolate(x: Array, size: Sizes) -> Array | None:
+    if x.size < LEAST_NUMBERS or not _is_suited(x):
+        return None
+    for axis, length in enumerate(size, 1):
+        x = _native("interpolation").resize(x, axis, x.shape[axis], length)
+    return x
 
 
 def pool(x: Array, largest: bool, window: Sizes, pad: Sizes, stride: Sizes) -> Array | None:

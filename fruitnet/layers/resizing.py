@@ -12,6 +12,7 @@ from jax.scipy.ndimage import map_coordinates
 from .._util.arrays import ArrayLike, real, widened
 from .._util.checks import check_choice, check_count
 from ..engine.levels import jit
+from ..kernels import shortcut, shortcuts
 from .base import Layer
 from .builtin import builtin, wrong_input
 from .printing import signature
@@ -102,6 +103,7 @@ def _repeated(x: Array, counts: Sizes) -> Array:
     return x
 
 
+@shortcut(shortcuts.interpolate)
 @partial(jit, static_argnums=1)
 def _interpolated(x: Array, size: Sizes) -> Array:
     for axis, length in enumerate(size, 1):

@@ -110,6 +110,36 @@ def test_any_convolution(kind, seed, used):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("kind", [fn.Conv, fn.ConvTranspose])
+def test_a_convolution_of_volumes(kind, seed, used):
+    rng = np.random.default_rng(seed)
+    more = {"outpad": int(rng.integers(4))} if kind is fn.ConvTranspose else {}
+    n_in, n_out = rng.choice(CHANNELS[:6], 2).tolist()
+    groups = 1 + seed % 3
+    window = draw(rng, 1, 3, 3)
+    more |= {
+        "stride": draw(rng, 1, 2, 3),
+        "dilation": draw(rng, 1, 2, 3),
+        "pad": draw(rng, 0, 2, 6),
+    }
+    layer = kind(window, n_in * groups, n_out * groups, groups=groups, bias=seed != 1, **more)
+    check(layer, rng.normal(size=(2, *draw(rng, 6, 9, 3), n_in * groups)))
+    assert used
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_interpolation_to_larger_and_smaller_sizes(seed, used):
+    rng = np.random.default_rng(seed)
+    rank = 1 + seed % 3
+    lengths = draw(rng, 1, 9, rank)
+    size = tuple(int(rng.integers(1, 4 * length)) for length in lengths)
+    layer = fn.Upsample(size=size, mode=["linear", "bilinear", "trilinear"][rank - 1])
+    channels = CHANNELS[seed % len(CHANNELS)]
+    check(fn.Chain(fn.Scale(channels), layer), rng.normal(size=(2, *lengths, channels)))
+    assert "_mix" in used
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_depthwise_convolution(seed, used):
     rng = np.random.default_rng(seed)
     kind = [fn.CrossCor, fn.ConvTranspose][seed % 2]
