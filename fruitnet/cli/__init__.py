@@ -11,6 +11,7 @@ import typer
 
 from .._util.text import legible_output, printable
 from .apply import evaluate, predict
+from .compiled import keep_compiled_code
 from .learn import compare, train
 from .lesson import lesson
 from .playground import playground
@@ -37,8 +38,9 @@ def overview(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and report any failure in one line."""
-    if arguments is None:  # the process is ours; sweeping imported modules would take a second
-        gc.set_threshold(100_000)
+    if arguments is None:  # the process is ours
+        keep_compiled_code()
+        gc.set_threshold(100_000)  # sweeping the imported modules again and again takes a second
         atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
