@@ -1,24 +1,21 @@
 """Times the estimators against scikit-learn's: python benchmarks/classic.py [NAME ...]
 
-    tables    every estimator on small, wide, odd and tall tables, worst ratio first
+    iris, cancer, digits, wide, odd, tall    every estimator and its uses, on that table
     start     a fresh process that imports one estimator, fits iris and applies it
     logistic, svm, gp, rbm, pca    MNIST as float32, against each of scikit-learn's solvers
 
-Contenders get the same data and every core, and take turns. Cold is the first run in a process,
-which for fruitnet may include compiling. Above 1, fruitnet is faster than the fastest peer.
+Contenders get the same data and every core. Cold is the first run in a process, which for fruitnet
+may include compiling; for `start` it is the first after installing.
 """
 
-import argparse
 import multiprocessing
 import signal
-import subprocess
-import sys
-import time
 import warnings
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache, partial
 
 import numpy as np
+from ratios import Ratio, command_line, show
 from sklearn import datasets, decomposition, linear_model, neighbors, neural_network, svm
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -27,38 +24,14 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale
+from threadpoolctl import ThreadpoolController
+from timing import Runs, just_installed, python, take_turns, timed
 
 import fruitnet as fn
 from fruitnet import classic
-from fruitnet.classic.threads import single_threaded_blas
 
 warnings.simplefilter("ignore", ConvergenceWarning)  # lbfgs stops at its 100 iterations
-
-
-def race(runs, repeats=3, budget=10.0):
-    """Each run's times, and its last result. One that is over `budget` seconds is not repeated."""
-    times, results = {name: [] for name in runs}, {}
-    for _ in range(repeats):
-        for name, seen in times.items():
-            if len(seen) < 1 + (name == "fruitnet") or min(seen) < budget:
-                start = time.perf_counter()
-                results[name] = runs[name]()
-                seen.append(time.perf_counter() - start)
-                time.sleep(min(seen[-1], 0.3))  # until its threads have stopped spinning
-    return times, results
-
-
-def ranked(races):
-    """Print a row for each named race, worst first."""
-    rows = []
-    for title, times in races.items():
-        ours = times.pop("fruitnet")
-        peer = min(times, key=lambda name: min(times[name]))
-        cold = min(seen[0] for seen in times.values()) / ours[0]
-        rows.append((min(times[peer]) / min(ours), cold, 1000 * min(ours), title, peer))
-    print(f"{'':36}{'ms':>9}{'warm':>8}{'cold':>8}  fastest peer")
-    for warm, cold, ms, title, peer in sorted(rows):
-        print(f"{title:36}{ms:9.2f}{warm:8.2f}{cold:8.2f}  {peer}")
+one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 # Tables
@@ -85,7 +58,7 @@ def rivals(count, width):
     """For each estimator: ours, then its peers. The settings are the defaults, or the same work."""
     logistic, mlp = linear_model.LogisticRegression, neural_network.MLPClassifier
     few = {"epochs": 2} if count > 10_000 else {}
-    newton = [logistic(solver="newton-cholesky")] * (width < 1000)
+    newton = [logistic(solver="newton-cholesky")] if width < 1000 else []
     gp = GaussianProcessClassifier(25 * RBF(width**0.5), optimizer=None)
     return {
         "logistic": [classic.LogisticRegression(), logistic(), *newton],
@@ -112,24 +85,21 @@ def uses(model, x, y):
     return runs
 
 
-def tables(options):
-    races = {}
-    for table in options.tables or TABLES:
-        raw, y = TABLES[table]()
-        scaler = StandardScaler().set_output(transform="pandas" if table == "cancer" else "default")
-        for name, (ours, *peers) in rivals(*raw.shape).items():
-            if name not in (options.estimators or [name]):
-                continue
-            x = minmax_scale(raw) if name == "rbm" else scaler.fit_transform(raw)
-            models = {"fruitnet": ours} | {repr(peer): peer for peer in peers}
-            each = {key: uses(model, x, y) for key, model in models.items()}
-            for use in each["fruitnet"]:
-                runs = {key: its[use] for key, its in each.items() if use in its}
-                if name == "logistic":  # NumPy's and SciPy's BLAS threads can slow each other down
-                    for key in runs.keys() - {"fruitnet"}:
-                        runs[f"{key}, one thread"] = single_threaded_blas()(runs[key])
-                races[f"{name}, {table}, {use}"] = race(runs, 7, budget=0.05)[0]
-    ranked(races)
+def on_table(table, options):
+    raw, y = TABLES[table]()
+    scaler = StandardScaler().set_output(transform="pandas" if table == "cancer" else "default")
+    for name, (ours, *peers) in rivals(*raw.shape).items():
+        if options.estimators and name not in options.estimators:
+            continue
+        x = minmax_scale(raw) if name == "rbm" else scaler.fit_transform(raw)
+        peers_uses = {repr(peer): uses(peer, x, y) for peer in peers}
+        for use, our_way in uses(ours, x, y).items():
+            ways = {peer: its[use] for peer, its in peers_uses.items() if use in its}
+            if name == "logistic":  # NumPy's and SciPy's BLAS threads can slow each other down
+                ways |= {f"{peer}, one thread": one_blas_thread(way) for peer, way in ways.items()}
+            runs = take_turns({"fruitnet": our_way, **ways}, turns=7, long_run=0.05)
+            area = "Estimators, fitting" if use in ("fit", "5 folds") else "Estimators, predicting"
+            yield Ratio.of(area, f"{name}, {table}, {use}", runs)
 
 
 STARTS = {
@@ -150,13 +120,13 @@ from sklearn.datasets import load_iris
 x, y = load_iris(return_X_y=True)
 model = {call}.fit(x / 8, y)
 (getattr(model, "predict", None) or model.transform)(x / 8)"""
-        return partial(subprocess.run, [sys.executable, "-Wignore", "-c", code], check=True)
+        return partial(python, "-c", code)
 
-    pairs = {
-        ours: {"fruitnet": program("fruitnet", f"classic.{ours}"), peer: program("sklearn", peer)}
-        for ours, peer in STARTS.items()
-    }
-    ranked({ours: race(runs, 2)[0] for ours, runs in pairs.items()})
+    for ours, peer in STARTS.items():
+        ways = {"fruitnet": program("fruitnet", f"classic.{ours}"), peer: program("sklearn", peer)}
+        with just_installed():
+            runs = take_turns(ways, turns=2)
+        yield Ratio.of("Short scripts", f"{ours} on iris", runs)
 
 
 # MNIST
@@ -252,47 +222,48 @@ def attempt(workload, name, limit):
     run, judge, contenders = workload()
     mnist()
     signal.alarm(limit)
-    times, results = race({name: partial(run, contenders[name])}, 1)
+    fitting = timed(run, contenders[name])
     signal.alarm(0)
-    return times[name], judge(results[name])
+    return fitting.seconds, judge(fitting.result)
 
 
-def compare(workload, options):
+def on_mnist(workload, options):
     run, judge, contenders = workload()
-    names = [name for name in contenders if name in ("fruitnet", *(options.peers or [name]))]
-    mnist(), mnist("test")
-    times, results = race({n: partial(run, clone(contenders[n])) for n in names if n not in SLOW})
-    quality = {name: judge(result) for name, result in results.items()}
-    print(f"{workload.__doc__}\n{'':16} {'best, s':>8} {'cold, s':>8} {'quality':>8}")
-    for name in names:
-        try:
-            if name in SLOW:
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    job = pool.submit(attempt, workload, name, options.limit)
-                    times[name], quality[name] = job.result()
-            print(f"{name:16} {min(times[name]):8.2f} {times[name][0]:8.2f} {quality[name]:8.4f}")
-        except BrokenExecutor:
-            print(f"{name:16} more than {options.limit} s")
-    ours = min(times.pop("fruitnet"))
-    if times:
-        print(f"{min(map(min, times.values())) / ours:.2f}× the fastest peer's speed")
+    if options.peers:
+        contenders = {name: contenders[name] for name in ("fruitnet", *options.peers)}
+    mnist()
+    mnist("test")
+    quick = [name for name in contenders if name not in SLOW]
+    runs = take_turns({name: partial(run, clone(contenders[name])) for name in quick}, turns=3)
+    quality = {name: judge(each.results[-1]) for name, each in runs.items()}
+    for name in SLOW & contenders.keys():
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            job = pool.submit(attempt, workload, name, options.limit)
+            try:
+                seconds, quality[name] = job.result()
+            except BrokenExecutor:
+                continue
+        runs[name] = Runs([seconds])
+    yield Ratio.of("Estimators, fitting", f"{workload.__name__}, MNIST", runs)
+    print(f"  {workload.__doc__}")
+    for name in contenders:
+        if name in runs:
+            print(f"  {name:16} {runs[name].best:8.2f} s {quality[name]:8.4f}")
+        else:
+            print(f"  {name:16} more than {options.limit} s")
 
 
 def main():
-    on_mnist = {"logistic": logistic, "svm": linear_svm, "gp": gp, "rbm": rbm, "pca": pca}
-    jobs = {"tables": tables, "start": start}
-    jobs |= {name: partial(compare, workload) for name, workload in on_mnist.items()}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(jobs)}")
-    parser.add_argument("--tables", nargs="*", choices=TABLES, help="only these")
-    parser.add_argument("--estimators", nargs="*", choices=rivals(2, 2), help="only these")
-    parser.add_argument("--peers", nargs="*", help="on MNIST, only these")
+    workloads = {"logistic": logistic, "svm": linear_svm, "gp": gp, "rbm": rbm, "pca": pca}
+    jobs = {name: partial(on_table, name) for name in TABLES}
+    jobs["start"] = start
+    jobs |= {name: partial(on_mnist, workload) for name, workload in workloads.items()}
+    parser = command_line(__doc__, jobs)
+    parser.add_argument("--estimators", nargs="+", choices=rivals(2, 2), help="only these")
+    parser.add_argument("--peers", nargs="+", help="on MNIST, only these")
     parser.add_argument("--limit", type=int, default=15, help="seconds that a slow peer may take")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(jobs):
-        parser.error(f"there is no benchmark {unknown.pop()!r}")
-    for name in options.names or jobs:
-        jobs[name](options)
+    show((ratio for name in options.names or jobs for ratio in jobs[name](options)), options)
 
 
 if __name__ == "__main__":

@@ -1,27 +1,27 @@
-"""Times everyday uses beside their fastest peer: python benchmarks/everyday.py [CASE ...]
+"""Times everyday uses beside their fastest peer: python benchmarks/everyday.py [NAME ...]
 
-Each case gives fruitnet's way and the peers' ways of doing one thing. They take turns, and each
-one's best time counts. Cold is the first run in this process. Above 1, fruitnet is faster.
+Each case gives fruitnet's way and the peers' ways of doing one thing. Cold is the first run in this
+process, after the imports.
 """
 
 import itertools
-import subprocess
-import sys
 import tempfile
-import time
 import warnings
+from functools import partial
 
 import jax.numpy as jnp
+import loops
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import torch
-from generative import gan, vae
+from ratios import Ratio, command_line, show
 from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import label_binarize
+from timing import python, take_turns
 from torch import nn
 
 import fruitnet as fn
@@ -273,7 +273,7 @@ def save_and_load():
 
 
 def _process(code):
-    return lambda: subprocess.run([sys.executable, "-c", code, FOLDER.name], check=True)
+    return partial(python, "-c", code, FOLDER.name)
 
 
 def import_and_build():
@@ -333,33 +333,54 @@ def fresh_process():
     return ways.pop("fruitnet"), ways
 
 
-CASES = [
-    tiny_table, tiny_table_with_early_stopping, odd_widths, large_pandas_float64, own_layer,
-    ragged_batches, short_calls, rate_sweep, hand_written_loop_small,
-    hand_written_loop_fruit_batches, hand_written_loop_changing_number, hand_written_loop_mnist,
-    hand_written_loop_own_layer, generator_data, gan, vae, predict_one_sample,
-    predict_one_sample_own_layer, predict_large_batch,
-    one_hot_million, accuracy_million, split_million, read_batches, plot_boundaries, save_and_load,
-    import_and_build, fresh_process,
-]  # fmt: skip
+AREAS = {
+    "Everyday training": [
+        tiny_table,
+        tiny_table_with_early_stopping,
+        odd_widths,
+        large_pandas_float64,
+        own_layer,
+        ragged_batches,
+        short_calls,
+        rate_sweep,
+        generator_data,
+    ],
+    "Hand-written loops": [
+        hand_written_loop_small,
+        hand_written_loop_fruit_batches,
+        hand_written_loop_changing_number,
+        hand_written_loop_mnist,
+        hand_written_loop_own_layer,
+    ],
+    "Examples": [
+        loops.gan,
+        loops.vae,
+        loops.heat_equation,
+        loops.ode,
+        loops.denoiser,
+        loops.brackets,
+    ],
+    "Predicting": [predict_one_sample, predict_one_sample_own_layer, predict_large_batch],
+    "Labels, batches and saving": [
+        one_hot_million,
+        accuracy_million,
+        split_million,
+        read_batches,
+        save_and_load,
+    ],
+    "Plots": [plot_boundaries],
+    "Short scripts": [import_and_build, fresh_process],
+}
+CASES = {case.__name__: (area, case) for area, cases in AREAS.items() for case in cases}
 
 
-def main():
-    plt.switch_backend("Agg")
-    print(f"{'':36}{'ms':>9}{'warm':>7}{'cold':>7}  fastest peer")
-    for case in [c for c in CASES if c.__name__ in sys.argv or len(sys.argv) == 1]:
-        ours, peers = case()
-        times = {name: [] for name in ("fruitnet", *peers)}
-        for _ in range(4):
-            for name, run in {"fruitnet": ours, **peers}.items():
-                time.sleep(0.3)  # the last one's worker threads spin for a while
-                start = time.perf_counter()
-                run()
-                times[name].append(time.perf_counter() - start)
-        own, best = times["fruitnet"], min(peers, key=lambda name: min(times[name]))
-        warm, cold = min(times[best]) / min(own), min(times[name][0] for name in peers) / own[0]
-        print(f"{case.__name__:36}{min(own) * 1e3:9.1f}{warm:7.2f}{cold:7.2f}  {best}", flush=True)
+def compare(name):
+    area, case = CASES[name]
+    ours, peers = case()
+    return Ratio.of(area, name, take_turns({"fruitnet": ours, **peers}))
 
 
 if __name__ == "__main__":
-    main()
+    plt.switch_backend("Agg")
+    options = command_line(__doc__, CASES).parse_args()
+    show(map(compare, options.names or CASES), options)

@@ -3,28 +3,28 @@
     python benchmarks/neighbours.py                      # every workload
     python benchmarks/neighbours.py mnist-l2-k1 --peers numpy faiss
 
-Each contender gets the same arrays and every core, and its best of `--repeat` runs counts. A peer
-marked * ran on a subset of the queries, with its search time scaled up to all of them.
+Each contender gets the same arrays and every core. A peer marked * ran on a subset of the queries,
+with its search time scaled up to all of them. Cold is the first run at that size in this process.
 """
 
-import argparse
-import os
-import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from ratios import Ratio, command_line, show
 from scipy.spatial import KDTree
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
+from timing import Timed, take_turns, timed
 
 import fruitnet as fn
 
 Data = tuple[np.ndarray, np.ndarray, np.ndarray]
 Predict = Callable[[np.ndarray], np.ndarray]
+AREA = "Nearest neighbours"
 ORDERS = {"l2": 2, "l1": 1, "linf": np.inf}
 K_CHOICES = [1, 3, 5, 8, 10, 12, 15, 20, 50, 100]
 
@@ -149,18 +149,12 @@ ON_CPU = {"sklearn": fit_sklearn, "faiss": fit_faiss, "numpy": fit_numpy, "scipy
 PEERS = ON_CPU | {"torch": fit_torch}
 
 
-def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - start, result
-
-
-def run(fit: Any, work: Workload, data: Data, subset: int | None) -> tuple[float, np.ndarray]:
+def run(fit: Any, work: Workload, data: Data, subset: int | None = None) -> Timed:
     x, y, q = data
-    time.sleep(0.2)  # the previous contender's idle threads stop spinning
-    fitting, predict = timed(fit, x, y, work.k, work.metric)
-    searching, labels = timed(predict, q[:subset])
-    return fitting + searching * len(q) / len(labels), labels
+    fitting = timed(fit, x, y, work.k, work.metric)
+    searching = timed(fitting.result, q[:subset])
+    labels = searching.result
+    return Timed(fitting.seconds + searching.seconds * len(q) / len(labels), labels)
 
 
 def peak_megabytes(function: Callable[[], Any]) -> float:
@@ -182,63 +176,57 @@ def check_exact(work: Workload, data: Data) -> None:
         assert (found.indices[i] == np.argsort(direct, kind="stable")[: work.k]).all()
 
 
-def compare(name: str, peers: list[str], repeat: int) -> None:
-    work = WORKLOADS[name]
-    data = x, _, q = work.data()
-    first, labels = run(fit_fruitnet, work, data, None)
-    ours = min(run(fit_fruitnet, work, data, None)[0] for _ in range(repeat))
-    memory = peak_megabytes(lambda: run(fit_fruitnet, work, data, None)) - x.nbytes / 1e6
-    check_exact(work, data)
-    print(f"{name}: {len(x):,} points, {x.shape[1]} features, {len(q):,} queries, k={work.k}")
-    print(f"  fruitnet {ours:9.4f} s   first call {first:.3f} s, {memory:.0f} MB beyond the data")
-    times = []
-    for peer in peers:
-        if (peer == "numpy" and work.metric != "l2") or (peer == "scipy" and x.shape[1] > 16):
+def peers_for(work: Workload, data: Data, names: list[str]) -> dict[str, Callable[[], Timed]]:
+    x, _, _ = data
+    peers = {}
+    for name in names:
+        if name == "numpy" and work.metric != "l2":
             continue
-        subset = None if peer == "numpy" else work.subset
-        if len(x) > 100_000 and peer in ("faiss", "numpy"):
+        if name == "scipy" and x.shape[1] > 16:  # a k-d tree prunes nothing there
+            continue
+        subset = None if name == "numpy" else work.subset
+        if len(x) > 100_000 and name in ("faiss", "numpy"):
             subset = 1024
-        seconds, theirs = run(PEERS[peer], work, data, subset)
-        for _ in range(repeat - 1 if seconds < min([6, *times]) * 1.5 else 0):
-            seconds = min(seconds, run(PEERS[peer], work, data, subset)[0])
-        times.append(seconds)
-        mark, same = " *"[len(theirs) < len(q)], np.mean(theirs == labels[: len(theirs)])
-        print(f"  {peer:8} {seconds:9.4f} s{mark}  same label for {same:.2%} (ties differ)")
-    if times:
-        print(f"  {min(times) / ours:.1f} times the fastest peer's speed")
+        peers[name + "*" if subset else name] = partial(run, PEERS[name], work, data, subset)
+    return peers
 
 
-def compare_selection(peers: list[str], repeat: int) -> None:
+def compare(name: str, options: Any) -> Iterator[Ratio]:
+    work = WORKLOADS[name]
+    data = work.data()
+    x, _, q = data
+    ours = partial(run, fit_fruitnet, work, data)
+    runs = take_turns({"fruitnet": ours, **peers_for(work, data, options.peers)}, turns=3)
+    check_exact(work, data)
+    yield Ratio.of(AREA, name, runs)
+    memory = peak_megabytes(ours) - x.nbytes / 1e6
+    print(f"  {len(x):,} points, {x.shape[1]} features, {len(q):,} queries, k={work.k}")
+    print(f"  {memory:.0f} MB beyond the data")
+    labels = runs["fruitnet"].results[0]
+    for contender, each in runs.items():
+        theirs = each.results[0]
+        same = np.mean(theirs == labels[: len(theirs)])
+        print(f"  {contender:9} {each.best:9.4f} s  same label for {same:.2%} (ties differ)")
+
+
+def compare_selection(name: str, options: Any) -> Iterator[Ratio]:
+    """10,000 digits and five folds."""
     x, y, _ = mnist(size=10_000)
-    runs = [timed(fn.classic.find_best_k, x, y, K_CHOICES, 5) for _ in range(repeat + 1)]
-    ours, result = min(seconds for seconds, _ in runs), runs[0][1]
-    print(f"find-best-k: 10,000 digits, 5 folds\n  fruitnet {ours:9.4f} s   k={result.best_k}")
-    if "sklearn" in peers:
-        folds = StratifiedKFold(5, shuffle=True, random_state=0)
-        grid = KNeighborsClassifier(), {"n_neighbors": K_CHOICES}
-        times = []
-        for jobs in 1, -1:  # the cores inside each search, or one search on each core
-            search = GridSearchCV(*grid, cv=folds, refit=False, n_jobs=jobs)
-            times.append(timed(search.fit, x.astype(np.float32), y)[0])
-        print(f"  sklearn  {min(times):9.4f} s   k={search.best_params_['n_neighbors']}")
-        print(f"  {min(times) / ours:.1f} times GridSearchCV's speed")
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    ways = {"fruitnet": partial(fn.classic.find_best_k, x, y, K_CHOICES, 5)}
+    for jobs in 1, -1:  # the cores inside each search, or one search on each core
+        grid = {"n_neighbors": K_CHOICES}
+        search = GridSearchCV(KNeighborsClassifier(), grid, cv=folds, refit=False, n_jobs=jobs)
+        ways[f"GridSearchCV(n_jobs={jobs})"] = partial(search.fit, x.astype(np.float32), y)
+    yield Ratio.of(AREA, name, take_turns(ways, turns=2))
 
 
 def main() -> None:
-    names = [*WORKLOADS, "find-best-k"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=", ".join(names))
-    parser.add_argument("--peers", nargs="*", default=list(ON_CPU), choices=PEERS)
-    parser.add_argument("--repeat", type=int, default=2)
+    jobs = dict.fromkeys(WORKLOADS, compare) | {"find-best-k": compare_selection}
+    parser = command_line(__doc__, jobs)
+    parser.add_argument("--peers", nargs="+", default=list(ON_CPU), choices=PEERS)
     options = parser.parse_args()
-    if unknown := set(options.workloads) - set(names):
-        parser.error(f"no workload {', '.join(unknown)}; choose from {', '.join(names)}")
-    print(f"{os.cpu_count()} cores")
-    for name in options.workloads or names:
-        if name in WORKLOADS:
-            compare(name, options.peers, options.repeat)
-        else:
-            compare_selection(options.peers, options.repeat)
+    show((ratio for name in options.names or jobs for ratio in jobs[name](name, options)), options)
 
 
 if __name__ == "__main__":

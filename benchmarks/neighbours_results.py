@@ -4,7 +4,6 @@ python benchmarks/neighbours_results.py [l2] [l1] [linf] [best-k] [pruning]
 """
 
 import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -14,15 +13,13 @@ import fruitnet as fn
 
 def one_neighbour(metric: str) -> None:
     train, test = fn.datasets.mnist("train"), fn.datasets.mnist("test")
-    start = time.perf_counter()
     tree = fn.classic.VPTree(train.x, metric)
     by_tree = tree.query(test.x)
-    seconds = time.perf_counter() - start
     model = fn.classic.KNNClassifier(1, metric, algorithm="brute").fit(train.x, train.y)
     assert np.array_equal(model.kneighbors(test.x), by_tree)
     accuracy = np.mean(train.y[by_tree.indices[:, 0]] == test.y)
     print(f"{metric}: {accuracy:.2%} by tree and by brute force")
-    print(f"  tree: {tree.distances_computed.mean():,.0f} distances a query, {seconds:.1f} s")
+    print(f"  tree: {tree.distances_computed.mean():,.0f} distances a query")
 
     members = [train.y == digit for digit in range(10)]
     nearest = [model.fit(train.x[m], train.y[m]).kneighbors(test.x).distances for m in members]

@@ -9,15 +9,14 @@ score the saved model on the first 100 of each class in `test`. `fine-tuned` has
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from runs import timed
-from turns import serve, take_turns
+from ratios import Ratio, command_line, show
+from timing import Timed, children, python, serve, take_turns, timed
 
 MEAN = np.float32([0.485, 0.456, 0.406])
 DEVIATION = np.float32([0.229, 0.224, 0.225])
@@ -82,25 +81,22 @@ def feature_runs(library, name, side, count):
     """In a child process. The first run includes importing, loading and compiling."""
     images = pattern(int(side), int(count))
     make = {"fruitnet": ours, "PyTorch": publishers}[library]
-    model, loading = timed(make, name, int(side))
+    loading = timed(make, name, int(side))
+    model = loading.result
+    yield Timed(loading.seconds + timed(model, images).seconds)
     while True:
-        yield loading + timed(model, images)[1]
-        loading = 0
+        yield Timed(timed(model, images).seconds)
 
 
 def features():
-    print("network  pixels  batch  fruitnet, ms a photo  PyTorch  ratio  ratio of first calls")
     for name, sides in SIZES.items():
         for side, count in (sides[0], 1), (sides[0], 8), (sides[1], 16):
             child = [sys.executable, __file__, "child"]
             job = [name, str(side), str(count)]
             commands = {library: [*child, library, *job] for library in ("fruitnet", "PyTorch")}
-            own, peer = take_turns(commands, turns=5).values()
-            own_ms, peer_ms = (1000 * min(runs[1:]) / count for runs in (own, peer))
-            print(
-                f"{name:9} {side:5} {count:6} {own_ms:21.0f} {peer_ms:8.0f}"
-                f" {peer_ms / own_ms:6.2f} {peer[0] / own[0]:21.2f}"
-            )
+            with children(commands) as contenders:
+                runs = take_turns(contenders, turns=5)
+            yield Ratio.of("Pretrained networks", f"{name}, {count} of {side} pixels", runs)
 
 
 def copy_some(split, count, folder):
@@ -112,15 +108,15 @@ def copy_some(split, count, folder):
 
 
 def fruitnet(*arguments):
-    command = [sys.executable, "-m", "fruitnet", *map(str, arguments), "--json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    output, _ = python("-m", "fruitnet", *arguments, "--json")
+    return json.loads(output)
 
 
 def command(count, *options):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         photos = copy_some("train", count, folder)
-        _, seconds = timed(fruitnet, "train", photos, "--out", folder / "model", *options)
+        seconds = timed(fruitnet, "train", photos, "--out", folder / "model", *options).seconds
         scores = fruitnet("evaluate", folder / "model", copy_some("test", TESTED, folder))
     print(
         f"{count} a class {' '.join(options)}: {seconds:.0f} s, "
@@ -130,15 +126,24 @@ def command(count, *options):
 
 PARTS = {
     "agreement": agreement,
-    "features": features,
     "20": partial(command, 20),
     "200": partial(command, 200),
     "fine-tuned": partial(command, 200, "--fine-tune"),
 }
 
+
+def main():
+    names = ["features", *PARTS]
+    options = command_line(__doc__, names).parse_args()
+    for name in options.names or names:
+        if name == "features":
+            show(features(), options)
+        else:
+            PARTS[name]()
+
+
 if __name__ == "__main__":
     if sys.argv[1:2] == ["child"]:
         serve(feature_runs(*sys.argv[2:]))
     else:
-        for part in sys.argv[1:] or PARTS:
-            PARTS[part]()
+        main()

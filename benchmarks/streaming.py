@@ -5,7 +5,6 @@ the process has allocated (Linux's RssAnon); the file's pages are the system's t
 """
 
 import re
-import subprocess
 import sys
 import tempfile
 import threading
@@ -13,8 +12,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from timing import python, take_turns
 
 import fruitnet as fn
+
+STATUS = Path("/proc/self/status")
 
 
 def watch_memory(peak):
@@ -23,24 +25,22 @@ def watch_memory(peak):
         time.sleep(0.05)
 
 
-STATUS = Path("/proc/self/status")
-
-
 def measure(folder, copies, place):
     x, y = (np.load(f"{folder}/{n}.npy", "r")[: 60_000 * int(copies)] for n in "xy")
     x, y = (x, y) if place == "mapped" else (np.array(x), np.array(y))
     model = fn.Chain(fn.flatten, fn.Dense(784, 128, fn.relu), fn.Dense(128, 10))
-    loader, peak, times = fn.DataLoader((x, y), 64, shuffle=True), [0], []
+    loader = fn.DataLoader((x, y), 64, shuffle=True)
+    peak = [0]
     threading.Thread(target=watch_memory, args=(peak,), daemon=True).start()
 
     def loss(model, x, y):
         return fn.logitcrossentropy(model(x / 255), y)
 
-    for _ in range(4):
-        start = time.perf_counter()
+    def train():
         fn.train(loss, model, loader, fn.Adam(), epochs=10 // int(copies), progress=False)
-        times.append(time.perf_counter() - start)
-    print(f"{copies:>2} × MNIST, {place:8} {600_000 / min(times):9,.0f} images/s {peak[0]:6.0f} MB")
+
+    seconds = take_turns({"fruitnet": train})["fruitnet"].best
+    print(f"{copies:>2} × MNIST, {place:8} {600_000 / seconds:9,.0f} images/s {peak[0]:6.0f} MB")
 
 
 def main():
@@ -49,7 +49,8 @@ def main():
         np.save(f"{folder}/x.npy", np.concatenate([digits.x] * 10))
         np.save(f"{folder}/y.npy", np.concatenate([fn.onehotbatch(digits.y, range(10))] * 10))
         for run in ("1", "mapped"), ("10", "mapped"), ("10", "resident"):
-            subprocess.run([sys.executable, __file__, folder, *run], check=True)
+            output, _ = python(__file__, folder, *run)
+            print(output, end="")
 
 
 if __name__ == "__main__":

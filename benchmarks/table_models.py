@@ -9,7 +9,6 @@ settings were chosen on the tables in `FOR_TUNING`, so the others' means are sho
 
 import argparse
 import json
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ import numpy as np
 import pandas as pd
 from sklearn import ensemble
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+from timing import timed
 
 import fruitnet as fn
 
@@ -124,9 +124,7 @@ def measure(model: str, folder: Path, name: str) -> dict[str, float]:
     results = []
     for train, test in splits(x, y, task):
         estimator, table = prepared(model, x, task)
-        start = time.perf_counter()
-        estimator.fit(table.iloc[train], y[train])
-        seconds = time.perf_counter() - start
+        seconds = timed(estimator.fit, table.iloc[train], y[train]).seconds
         results.append(scores_of(estimator, table.iloc[test], y[test], task) | {"seconds": seconds})
     return pd.DataFrame(results).mean().to_dict()
 

@@ -1,12 +1,9 @@
-"""Times images and plots beside their peers: python benchmarks/vision.py [features|warps|plots]
+"""Times images and plots beside their peers: python benchmarks/vision.py [NAME ...]
 
-Contenders take turns, and each one's best time counts. Cold is each one's first run at that size.
-A ratio above 1 means that fruitnet is faster.
+Cold is each contender's first run at that size.
 """
 
 import io
-import sys
-import time
 import warnings
 from functools import partial
 
@@ -14,28 +11,19 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import rgb_to_hsv
 from PIL import Image
+from ratios import Ratio, run_parts
 from skimage.color import rgb2gray
 from skimage.feature import hog
 from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.metrics import ConfusionMatrixDisplay
 from sklearn.neural_network import MLPClassifier
+from timing import take_turns
 
 import fruitnet as fn
 from fruitnet.training.run import History
 
 rng = np.random.default_rng(0)
-
-
-def race(title, ours, peer):
-    """Print the ratios, and return the two results."""
-    times, results = np.zeros((3, 2)), [None, None]
-    for repeat, side in np.ndindex(times.shape):
-        start = time.perf_counter()
-        results[side] = (ours, peer)[side]()
-        times[repeat, side] = time.perf_counter() - start
-    (own, other), cold = times.min(axis=0), times[0, 1] / times[0, 0]
-    print(f"{title:40}{own * 1e3:9.1f}{other / own:7.2f}{cold:7.2f}", flush=True)
-    return results
+IMAGES = "Image features and warps"
 
 
 def features():
@@ -54,11 +42,15 @@ def features():
         "10,000 digits": fn.datasets.mnist("test").x,
         "100 of 256×256": mosaics.reshape(100, 256, 256, 3),
     }.items():
-        found = race(f"hog, {name}", partial(fn.vision.hog, x), partial(edges, x))
-        np.testing.assert_allclose(*found, atol=1e-4)
+        runs = take_turns(
+            {"fruitnet": partial(fn.vision.hog, x), "scikit-image": partial(edges, x)}
+        )
+        np.testing.assert_allclose(*(each.results[0] for each in runs.values()), atol=1e-4)
+        yield Ratio.of(IMAGES, f"hog, {name}", runs)
     for x in photos, photos[:10]:
         ours = partial(fn.vision.colour_histogram, x)
-        race(f"colour_histogram, {len(x):,} photographs", ours, partial(hues, x))
+        runs = take_turns({"fruitnet": ours, "matplotlib": partial(hues, x)})
+        yield Ratio.of(IMAGES, f"colour_histogram, {len(x):,} photographs", runs)
 
 
 def warps():
@@ -72,7 +64,8 @@ def warps():
     distort = fn.vision.Augment(fn.vision.Rotate(12), fn.vision.Shift(2))
     for shape in (60_000, 28, 28), (10, 28, 28), (10_000, 32, 32, 3), (100, 256, 256, 3):
         x = rng.integers(0, 256, shape, np.uint8)
-        race(f"turn and shift {shape}", partial(distort.apply, x), partial(pillow, x))
+        runs = take_turns({"fruitnet": partial(distort.apply, x), "Pillow": partial(pillow, x)})
+        yield Ratio.of(IMAGES, f"turn and shift {shape}", runs)
 
 
 def plots():
@@ -98,9 +91,11 @@ def plots():
             ax.set(title=caption)
             ax.axis("off")
 
-    def both(ours, peer, size, *arguments):
-        ways = (partial(saved, draw, *arguments) for draw in (ours, peer))
-        race(f"{ours.__name__}, {size}", *ways)
+    def compare(ours, peer, size, *arguments):
+        library = "matplotlib" if peer in (curve, grid) else "scikit-learn"
+        ways = {"fruitnet": ours, library: peer}
+        runs = take_turns({name: partial(saved, draw, *arguments) for name, draw in ways.items()})
+        return Ratio.of("Plots", f"{ours.__name__}, {size}", runs)
 
     plt.switch_backend("Agg")
     saved(plt.title, "fonts")  # whoever drew first would otherwise pay for loading them
@@ -109,22 +104,17 @@ def plots():
         y = (x > 0).sum(axis=1)
         with warnings.catch_warnings(action="ignore"):
             model = MLPClassifier(16, learning_rate_init=0.05, max_iter=20).fit(x, y)
-        both(fn.plots.decision_boundaries, regions, f"{count:,} points", model, x, y)
+        yield compare(fn.plots.decision_boundaries, regions, f"{count:,} points", model, x, y)
     for count, classes in (100, 3), (1_000_000, 10), (10_000, 30):
-        labels, peer = (
-            rng.integers(classes, size=(2, count)),
-            ConfusionMatrixDisplay.from_predictions,
-        )
-        both(fn.plots.confusion_matrix, peer, f"{count:,} of {classes}", *labels)
+        labels = rng.integers(classes, size=(2, count))
+        peer = ConfusionMatrixDisplay.from_predictions
+        yield compare(fn.plots.confusion_matrix, peer, f"{count:,} of {classes}", *labels)
     for count in 100, 100_000:
         losses = rng.random(count) + 1 / np.arange(1, count + 1)
-        both(fn.plots.history, curve, f"{count:,} steps", History(losses.tolist()))
+        yield compare(fn.plots.history, curve, f"{count:,} steps", History(losses.tolist()))
     for digits in (fn.datasets.mnist("test", sample=True)[:count] for count in (10, 100)):
-        both(fn.plots.images, grid, len(digits), digits.x, digits.y)
+        yield compare(fn.plots.images, grid, len(digits), digits.x, digits.y)
 
 
 if __name__ == "__main__":
-    print(f"{'':40}{'ms':>9}{'warm':>7}{'cold':>7}")
-    for part in features, warps, plots:
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run_parts(__doc__, [features, warps, plots])

@@ -29,7 +29,6 @@ IMPORTS = {
     "scikit-learn": ["sklearn.neural_network"],
 }
 NAMES = list(IMPORTS)
-PEERS = [name for name in NAMES if not name.startswith("fruitnet")]
 FAMILIES = {DeepNetwork: "deep", DCGAN: "gan", GPT: "text", Recurrent: "text"}
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 class Workload:
     batch: int | None  # the rows in a step; None is all of them
+    area = "Convolutional networks"  # its row in the chart
     is_dense = False  # whether dense layers take most of a step; if so, it can count their `flops`
 
     def steps(self, count):

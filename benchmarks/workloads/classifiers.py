@@ -23,6 +23,10 @@ class Classifier(Workload):
     try_bfloat16: bool = False
 
     @property
+    def area(self):
+        return "Convolutional networks" if self.convs else "Dense networks"
+
+    @property
     def is_fruit(self):
         return self.data == "fruit"
 

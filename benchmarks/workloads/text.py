@@ -31,6 +31,7 @@ class TextModel(Workload):
     width: int
     batches: int
     batch = BATCH
+    area = "Text models"
 
     def arrays(self):
         """Sequences from random places in the text, and the same ones a character later."""
