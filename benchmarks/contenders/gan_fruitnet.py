@@ -53,14 +53,15 @@ def trainer(job, images, noise):
         generator_opt = fn.setup(fn.Adam(RATE, BETAS), generator)
         discriminator_opt = fn.setup(fn.Adam(RATE, BETAS), discriminator)
 
-        def generator_loss(generator, noise):
-            return fn.logitbinarycrossentropy(discriminator(generator(noise)), 1)
+        def generator_loss(fake):
+            return fn.logitbinarycrossentropy(discriminator(fake), 1)
 
         def step(real, noise):
-            fake = generator(noise)
+            fake, back = fn.pullback(lambda m: m(noise), generator)  # once, for both halves
             (grad,) = fn.gradient(lambda m: discriminator_loss(m, real, fake), discriminator)
             fn.update(discriminator_opt, discriminator, grad)
-            (grad,) = fn.gradient(lambda m: generator_loss(m, noise), generator)
+            (slopes,) = fn.gradient(generator_loss, fake)
+            (grad,) = back(slopes)
             fn.update(generator_opt, generator, grad)
 
         fn.foreach(step, fn.DataLoader(data, BATCH), progress=False)
