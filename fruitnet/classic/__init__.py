@@ -1,4 +1,15 @@
-"""Classic methods, as scikit-learn estimators."""
+"""Classic methods, as scikit-learn estimators.
+
+Each method has a folder. The files beside them hold what the methods share:
+
+- `base.py`: the classes that all estimators build on.
+- `inputs.py`, `sample_weights.py`: checking a user's samples, labels and weights.
+- `training_set.py`: the weighted rows that the linear and network classifiers learn from.
+- `scaling.py`: standardising the features.
+- `fitting.py`, `streams.py`, `sparse_batches.py`: training on batches.
+- `saving.py`, `adapters.py`: the saved form of an estimator, and of scikit-learn's parts.
+- `threads.py`: limiting the threads of NumPy's and SciPy's matrix routines.
+"""
 
 from typing import TYPE_CHECKING
 

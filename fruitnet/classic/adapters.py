@@ -1,17 +1,16 @@
-"""Saving the parts of scikit-learn that go around an estimator. `fn.save` imports this on need.
+"""Saving the parts of scikit-learn that go around an estimator. `fn.save` imports this file.
 
 They take the same form as our own estimators, so a file does not depend on that library's version.
 """
 
 from functools import partial
-from typing import Any
 
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from .._util.registry import savable
-from .saving import Learnt, check_shape, restore, state_of
+from .saving import Learnt, State, check_shape, restore, state_of
 
 _PER_FEATURE = ("features",)
 _MOMENTS = ("mean_", "var_", "scale_")  # each is None if the settings have no need of it
@@ -27,7 +26,7 @@ _MIN_MAX: Learnt = {
 _THRESHOLD: Learnt = {"variances_": _PER_FEATURE}
 
 
-def _restore_standard(scaler: StandardScaler, state: dict[str, Any]) -> None:
+def _restore_standard(scaler: StandardScaler, state: State) -> None:
     restore(scaler, state, _STANDARD)
     for name in _MOMENTS:
         moment = getattr(scaler, name, None)
@@ -35,16 +34,24 @@ def _restore_standard(scaler: StandardScaler, state: dict[str, Any]) -> None:
             check_shape(name, moment, (scaler.n_features_in_,))
 
 
+def _state_of_pipeline(pipeline: Pipeline) -> State:
+    """Only the steps are saved. `memory` names a folder of pickles, which no file may choose."""
+    return {"steps": pipeline.steps}
+
+
+def _restore_pipeline(pipeline: Pipeline, state: State) -> None:
+    pipeline.__init__(state["steps"])
+
+
 savable(StandardScaler, state_of=partial(state_of, learnt=_STANDARD), restore=_restore_standard)
-
-for _cls, _learnt in (MinMaxScaler, _MIN_MAX), (VarianceThreshold, _THRESHOLD):
-    savable(
-        _cls, state_of=partial(state_of, learnt=_learnt), restore=partial(restore, learnt=_learnt)
-    )
-
-# Only the steps: `memory` names a folder of pickles, which no file may choose.
 savable(
-    Pipeline,
-    state_of=lambda pipeline: {"steps": pipeline.steps},
-    restore=lambda pipeline, state: pipeline.__init__(state["steps"]),
+    MinMaxScaler,
+    state_of=partial(state_of, learnt=_MIN_MAX),
+    restore=partial(restore, learnt=_MIN_MAX),
 )
+savable(
+    VarianceThreshold,
+    state_of=partial(state_of, learnt=_THRESHOLD),
+    restore=partial(restore, learnt=_THRESHOLD),
+)
+savable(Pipeline, state_of=_state_of_pipeline, restore=_restore_pipeline)

@@ -1,50 +1,57 @@
 """What every estimator accepts: tables or images as samples, and labels of any type.
 
-scikit-learn converts the samples and keeps the feature names. This layer adds what it lacks:
+scikit-learn converts the samples and keeps the feature names. This file adds what it lacks:
 columns are put in order by name, images are flattened, and an error names the row at fault.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, column_or_1d, get_tags
 from sklearn.utils.validation import validate_data
 
 from .._util.checks import check_count
-from ..tables.sheets import frame_cells
+from .._util.classes import find_classes
 
+#: Samples as a user gives them, which may also be another library's data frame.
+type Samples = ArrayLike | pd.DataFrame | sparse.sparray | sparse.spmatrix
 #: Checked samples, one row each.
 type Table = np.ndarray | sparse.csr_array
-type Reader = Callable[[Any], Any]
+#: A function that checks a user's samples, as `read_samples` and `read_cells` do.
+type Reader = Callable[[Samples], Table | pd.DataFrame]
 
 LARGEST = 1e150  # beyond this, a sum of squares can overflow float64
-_NUMBERS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
+_NUMBER_KINDS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
+_FEW_CLASSES = 20  # a rough choice; up to so many different fractions may well be labels
 
 
-def check_schedule(estimator: Any) -> None:
+def check_schedule(estimator: BaseEstimator) -> None:
     """Refuse a bad `epochs` or `batch_size`. None leaves the choice to the estimator."""
     for name in "epochs", "batch_size":
-        if getattr(estimator, name) is not None:
-            check_count(name, getattr(estimator, name))
+        value = getattr(estimator, name)
+        if value is not None:
+            check_count(name, value)
 
 
-def learn_features(model: Any, x: Any, read: Reader | None = None) -> Table:
+def learn_features(model: BaseEstimator, x: Samples, read: Reader | None = None) -> Table:
     """Check training samples, note their shape and column names on `model`, and flatten them.
 
     `read` takes the place of `read_samples`, for a model that takes more than numbers.
     """
     _check_names(model, x, reset=True)
-    samples = read(x) if read else read_samples(x, _takes_sparse(model, x))
+    samples = _read_for(model, x, read)
     model.sample_shape_ = samples.shape[1:]
     model.n_features_in_ = math.prod(model.sample_shape_)
     return _flat(samples)
 
 
-def match_features(model: Any, x: Any, read: Reader | None = None) -> Table:
+def match_features(model: BaseEstimator, x: Samples, read: Reader | None = None) -> Table:
     """Check new samples against those `model` learnt from, and flatten them.
 
     A data frame's columns are matched by name. Images may come flat or in their training shape.
@@ -55,33 +62,36 @@ def match_features(model: Any, x: Any, read: Reader | None = None) -> Table:
         x = _training_columns(model, x)
     elif has_columns or knows_names:
         _check_names(model, x, reset=False)
-    samples = read(x) if read else read_samples(x, _takes_sparse(model, x))
+    samples = _read_for(model, x, read)
     if samples.shape[1:] != model.sample_shape_:
         _check_other_shape(model, samples.shape[1:])
     return _flat(samples)
 
 
-def _flat(samples: Any) -> Any:
+def _read_for(model: BaseEstimator, x: Samples, read: Reader | None) -> Table:
+    if read is not None:
+        return read(x)
+    accept_sparse = sparse.issparse(x) and get_tags(model).input_tags.sparse
+    return read_samples(x, accept_sparse)
+
+
+def _flat(samples: Table) -> Table:
     return samples if samples.ndim == 2 else samples.reshape(len(samples), -1)
 
 
-def _check_names(model: Any, x: Any, reset: bool) -> None:
+def _check_names(model: BaseEstimator, x: Samples, reset: bool) -> None:
     """Have scikit-learn record the feature names, or compare them with those it recorded."""
     named = _header(x) if _is_frame(x) else x
     # Without `ensure_2d` it does not count the features, which it would get wrong for images.
     validate_data(model, named, reset=reset, skip_check_array=True, ensure_2d=False)
 
 
-def _takes_sparse(model: Any, x: Any) -> bool:
-    return sparse.issparse(x) and get_tags(model).input_tags.sparse
-
-
-def _is_frame(x: Any) -> bool:
+def _is_frame(x: object) -> TypeGuard[pd.DataFrame]:
     """Whether `x` is a data frame, such as one of pandas or polars."""
     return hasattr(type(x), "columns") and hasattr(type(x), "to_numpy")
 
 
-def _header(frame: Any) -> pd.DataFrame:
+def _header(frame: pd.DataFrame) -> pd.DataFrame:
     """An empty pandas frame with the same column names, or with none unless they are all text.
 
     scikit-learn refuses a mixture of text and numbers, and overlooks names that are NumPy strings.
@@ -94,7 +104,7 @@ def _header(frame: Any) -> pd.DataFrame:
     return pd.DataFrame(np.empty((0, len(names))), columns=[str(name) for name in names])
 
 
-def _training_columns(model: Any, frame: Any) -> Any:
+def _training_columns(model: BaseEstimator, frame: pd.DataFrame) -> pd.DataFrame:
     """The columns that `model` was fitted on, in their order then. scikit-learn would refuse."""
     wanted = model.feature_names_in_.tolist()
     given = list(frame.columns)
@@ -108,7 +118,7 @@ def _training_columns(model: Any, frame: Any) -> Any:
     return frame[wanted]
 
 
-def _check_other_shape(model: Any, shape: tuple[int, ...]) -> None:
+def _check_other_shape(model: BaseEstimator, shape: tuple[int, ...]) -> None:
     """Samples may differ from the training ones by being flat, or by axes of length 1."""
     shapes = f"Its samples have shape {shape}, and the training ones {model.sample_shape_}."
     if math.prod(shape) != model.n_features_in_:
@@ -123,7 +133,7 @@ def _check_other_shape(model: Any, shape: tuple[int, ...]) -> None:
         raise ValueError(f"X has its axes in another order. {shapes} Transpose them to match.")
 
 
-def read_samples(x: Any, accept_sparse: bool = False) -> Table:
+def read_samples(x: Samples, accept_sparse: bool = False) -> Table:
     """Check that `x` holds finite numbers, samples first. A dense one keeps its shape and dtype.
 
     >>> read_samples([[1, 2], [3, None]])
@@ -142,17 +152,26 @@ def read_samples(x: Any, accept_sparse: bool = False) -> Table:
     return samples
 
 
-def read_cells(x: Any) -> pd.DataFrame | np.ndarray:
+def read_cells(x: Samples) -> pd.DataFrame | np.ndarray:
     """Samples that may hold text, dates and gaps. Their cells are checked when they are used."""
     if _is_frame(x):
+        from ..tables.frames import frame_cells  # only the estimators for tables need this reader
+
         return frame_cells(x)
     if isinstance(x, list | tuple):
         x = np.array(x, object)  # or numbers beside text would become text
     cells = check_array(x, dtype=None, allow_nd=True, ensure_all_finite=False, input_name="X")
-    return np.where(x.mask, np.nan, cells) if np.ma.is_masked(x) else cells
+    return _with_nan_where_masked(cells, x)
 
 
-def _read_sparse(x: Any) -> sparse.csr_array:
+def _with_nan_where_masked(array: np.ndarray, original: Samples) -> np.ndarray:
+    """`check_array` drops the mask of a masked array, and keeps the values that lay under it."""
+    if isinstance(original, np.ma.MaskedArray) and np.ma.is_masked(original):
+        return np.where(original.mask, np.nan, array)
+    return array
+
+
+def _read_sparse(x: Samples) -> sparse.csr_array:
     """A matrix of any sparse format as rows of float64, with at most one entry in each cell."""
     checked = check_array(x, accept_sparse="csr", ensure_all_finite=False, input_name="X")
     table = sparse.csr_array(checked)
@@ -167,26 +186,30 @@ def _read_sparse(x: Any) -> sparse.csr_array:
     return table
 
 
-def _as_numbers(x: Any) -> np.ndarray:
+def _as_numbers(x: Samples) -> np.ndarray:
     """`x` as an array of numbers, with NaN for any that is missing."""
-    array = x.to_numpy() if _is_frame(x) else x
-    is_numeric = type(array) is np.ndarray and array.dtype.kind in _NUMBERS
-    if is_numeric and array.ndim > 1 and array.size:
-        return array  # `check_array` would return it too, but takes longer than a small prediction
+    values = x.to_numpy() if _is_frame(x) else x
+    # `check_array` would pass such an array too, but takes longer than a small prediction.
+    if type(values) is np.ndarray and _is_table_of_numbers(values):
+        return values
     array = check_array(x, allow_nd=True, ensure_all_finite=False, input_name="X")
-    if array.dtype.kind not in _NUMBERS:
-        array = np.where(pd.isna(array), np.nan, array.astype(np.float64))  # as for a missing date
-    if np.ma.is_masked(x):  # `check_array` keeps the values under the mask
-        array = np.where(x.mask, np.nan, array)
-    return array
+    if array.dtype.kind not in _NUMBER_KINDS:
+        # A missing date or duration would convert to a huge negative number.
+        array = np.where(pd.isna(array), np.nan, array.astype(np.float64))
+    return _with_nan_where_masked(array, x)
+
+
+def _is_table_of_numbers(array: np.ndarray) -> bool:
+    return array.dtype.kind in _NUMBER_KINDS and array.ndim > 1 and array.size > 0
 
 
 def _is_in_range(x: np.ndarray) -> bool:
+    """Whether no value is NaN or beyond `LARGEST`. It makes no array as large as `x`."""
     if x.dtype.kind != "f":
         return True
     if x.dtype == np.float32 and x.flags.c_contiguous and np.isfinite(np.vdot(x, x)):
-        return True  # one pass settles it
-    return max(-float(x.min()), float(x.max())) <= LARGEST
+        return True  # the sum of squares takes one pass, and no finite float32 is too large
+    return float(x.min()) >= -LARGEST and float(x.max()) <= LARGEST
 
 
 def _out_of_range(x: np.ndarray) -> np.ndarray:
@@ -199,38 +222,50 @@ def _bad_value(value: float, row: int, column: int) -> ValueError:
     return ValueError(f"X has {shown} at row {row}, column {column}. {fix} or drop the row.")
 
 
-def encode_labels(y: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+def encode_labels(y: ArrayLike | None, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The classes, sorted if they can be, and the class number of each of `count` labels.
 
-    >>> classes, codes = encode_labels(["pear", 7, "pear"], 3)
-    >>> classes.tolist(), codes.tolist()
+    >>> classes, class_numbers = encode_labels(["pear", 7, "pear"], 3)
+    >>> classes.tolist(), class_numbers.tolist()
     (['pear', 7], [0, 1, 0])
     """
+    labels = _read_labels(y, count)
+    classes, class_numbers = find_classes(labels)
+    has_fractions = labels.dtype.kind == "f" and (classes % 1 != 0).any()
+    are_mostly_distinct = len(classes) > max(_FEW_CLASSES, count / 2)
+    if has_fractions and are_mostly_distinct:
+        raise ValueError("Unknown label type: continuous. y holds measurements; bin them first.")
+    return classes, class_numbers
+
+
+def _read_labels(y: ArrayLike | None, count: int) -> np.ndarray:
+    """Check that `y` has a label for each of `count` samples, and return them as a vector."""
     if y is None:
         raise ValueError("A classifier requires y to be passed, but the target y is None.")
-    y = _exact_array(list(y)) if isinstance(y, list | tuple) else np.asarray(y)
-    if y.ndim == 2 and y.shape[1] > 1:
-        raise ValueError(f"y has shape {y.shape}. Pass labels: fn.onecold(y) undoes one-hot rows.")
-    y = y if y.ndim == 1 else column_or_1d(y, warn=True)
-    if len(y) != count:
-        raise ValueError(f"X has {count} samples but y has {len(y)} labels. Give one label a row.")
-    missing = ~np.isfinite(y) if y.dtype.kind == "f" else pd.isna(y)
-    if missing.any():
-        row = missing.argmax()
-        raise ValueError(f"y has {y[row]} at row {row}, not a label. Label that row or drop it.")
-    try:
-        classes, codes = np.unique(y, return_inverse=True)
-    except TypeError:
-        codes, classes = pd.factorize(y)
-    if y.dtype.kind == "f" and len(classes) > max(20, count / 2) and (classes % 1).any():
-        raise ValueError("Unknown label type: continuous. y holds measurements; bin them first.")
-    return classes, codes
+    labels = _exact_array(list(y)) if isinstance(y, list | tuple) else np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] > 1:
+        raise ValueError(
+            f"y has shape {labels.shape}. Pass labels: fn.onecold(y) undoes one-hot rows."
+        )
+    if labels.ndim != 1:
+        labels = column_or_1d(labels, warn=True)
+    if len(labels) != count:
+        raise ValueError(
+            f"X has {count} samples but y has {len(labels)} labels. Give one label a row."
+        )
+    is_missing = ~np.isfinite(labels) if labels.dtype.kind == "f" else pd.isna(labels)
+    if is_missing.any():
+        row = is_missing.argmax()
+        raise ValueError(
+            f"y has {labels[row]} at row {row}, not a label. Label that row or drop it."
+        )
+    return labels
 
 
-def _exact_array(labels: list[Any]) -> np.ndarray:
+def _exact_array(labels: list[Hashable]) -> np.ndarray:
     """Keep labels as objects where NumPy would change them, as it turns [1, "a"] into strings."""
-    if not any(isinstance(label, tuple) for label in labels):
-        array = np.asarray(labels)
-        if array.ndim > 1 or array.dtype == object or array.tolist() == labels:
-            return array
-    return np.fromiter(labels, object)
+    if any(isinstance(label, tuple) for label in labels):  # NumPy would make a row of each
+        return np.fromiter(labels, object)
+    array = np.asarray(labels)
+    was_converted = array.ndim == 1 and array.dtype != object and array.tolist() != labels
+    return np.fromiter(labels, object) if was_converted else array

@@ -5,16 +5,16 @@ from scipy import sparse
 
 from .._util.chunks import chunks
 from .inputs import Table
-from .weights import rows_in_proportion
 
-_LEAST_VARIANCE = (1 / 8) ** 2  # of a column whose range is 1
-_MEDIAN_ROWS = 512  # enough to place a median, and quick to sort
+_LEAST_DEVIATION = 1 / 8  # as a share of a column's range; a rough choice
 _FLOAT32_SAFE = 1e30  # well within float32, which ends at 3e38
 
 
 def working_type(x: Table) -> np.dtype:
     """float32 if that holds `x` exactly, as it does bytes, and otherwise float64."""
-    return np.promote_types(x.dtype, np.float32) if x.dtype.itemsize < 8 else np.dtype(float)
+    if x.dtype.itemsize >= 8:
+        return np.dtype(np.float64)
+    return np.promote_types(x.dtype, np.float32)
 
 
 def as_dense(x: Table) -> np.ndarray:
@@ -35,21 +35,27 @@ def centre_and_spread(
     """
     low = as_dense(x.min(axis=0)).ravel().astype(float)
     high = as_dense(x.max(axis=0)).ravel().astype(float)
-    width = np.where(high > low, high - low, 1)
+    is_varying = high > low
+    extent = np.where(is_varying, high - low, 1)
     middle = _rounded_like(x, (low + high) / 2)
+
+    # The sums are of (x − middle) / extent, which is small, so they keep their digits in any units.
     moments = _sparse_moments if sparse.issparse(x) else _dense_moments
-    mean, mean_square = moments(x, middle, width, sample_weight)
-    deviation = np.sqrt(np.maximum(mean_square - mean**2, _LEAST_VARIANCE))
-    centre = _rounded_like(x, middle + mean * width)
-    return centre, np.where(high > low, deviation * width, 1)
+    mean, mean_square = moments(x, middle, extent, sample_weight)
+    variance = np.maximum(mean_square - mean**2, _LEAST_DEVIATION**2)
+
+    centre = _rounded_like(x, middle + mean * extent)
+    spread = np.where(is_varying, np.sqrt(variance) * extent, 1)
+    return centre, spread
 
 
-def affordable_centre(x: Table, centre: np.ndarray) -> np.ndarray:
+def centre_that_keeps_sparse(x: Table, centre: np.ndarray) -> np.ndarray:
     """As much of `centre` as can be subtracted from `x` without filling in a sparse table.
 
-    A column that is mostly zeros gets 0. The others at most double their entries.
+    A column that is mostly zeros gets a centre of 0. Centring any other column at most doubles
+    its stored entries.
 
-    >>> affordable_centre(sparse.csr_array([[0, 7], [0, 7], [3, 7]]), np.array([1.0, 7.0]))
+    >>> centre_that_keeps_sparse(sparse.csr_array([[0, 7], [0, 7], [3, 7]]), np.array([1.0, 7.0]))
     array([0., 7.])
     """
     if isinstance(x, np.ndarray):
@@ -63,20 +69,20 @@ def _entries_per_column(x: sparse.csr_array) -> np.ndarray:
 
 
 def _rounded_like(x: Table, values: np.ndarray) -> np.ndarray:
-    """Values that can be subtracted from `x` in its working type."""
+    """The values rounded to the working type of `x`, so that converting them again is exact."""
     return values.astype(working_type(x)).astype(float)
 
 
 def _dense_moments(
-    x: np.ndarray, middle: np.ndarray, width: np.ndarray, sample_weight: np.ndarray | None
+    x: np.ndarray, middle: np.ndarray, extent: np.ndarray, sample_weight: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and mean square, as (x − middle) / width. Weighted sums are float64."""
+    """Each column's mean and mean square of (x − middle) / extent. Weighted sums are float64."""
     sums = np.zeros(x.shape[1])
     squares = np.zeros(x.shape[1])
     for part in chunks(*x.shape):
-        z = standardised(x[part], middle, width)
+        z = standardised(x[part], middle, extent)
         if sample_weight is None:
-            sums += np.ones(len(z), z.dtype) @ z
+            sums += np.ones(len(z), z.dtype) @ z  # a matrix product is quicker than `sum`
             squares += np.einsum("ij,ij->j", z, z)
         else:
             sums += sample_weight[part] @ z
@@ -86,11 +92,11 @@ def _dense_moments(
 
 
 def _sparse_moments(
-    x: sparse.csr_array, middle: np.ndarray, width: np.ndarray, sample_weight: np.ndarray | None
+    x: sparse.csr_array, middle: np.ndarray, extent: np.ndarray, sample_weight: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `_dense_moments`, from the stored entries and the share of each column that they leave."""
-    stored = (x.data - middle[x.indices]) / width[x.indices]
-    zero = -middle / width
+    stored = (x.data - middle[x.indices]) / extent[x.indices]
+    zero = -middle / extent
     zero_share = 1 - _column_means(x, np.ones(x.nnz), sample_weight)
     # Where no zero is left, rounding must not bring in one that lies far from the other values.
     is_full = _entries_per_column(x) == x.shape[0]
@@ -109,32 +115,6 @@ def _column_means(
     return weights @ table / weights.sum()
 
 
-def typical_distance(x: Table, sample_weight: np.ndarray | None = None) -> np.ndarray:
-    """How far a column's values usually are from its median, when not at it. Infinite if never.
-
-    >>> typical_distance(np.array([[0], [0], [0], [0], [2], [3], [900]]))
-    array([3.])
-    """
-    rows = np.arange(x.shape[0]) if sample_weight is None else rows_in_proportion(sample_weight)
-    sample = x[rows[:: len(rows) // _MEDIAN_ROWS + 1]]
-    if isinstance(sample, np.ndarray):
-        return _median_gaps(sample)
-    distances = np.full(x.shape[1], np.inf)
-    used = np.unique(sample.indices)
-    for part in chunks(len(used), sample.shape[0]):
-        distances[used[part]] = _median_gaps(sample[:, used[part]].toarray())
-    return distances
-
-
-def _median_gaps(sample: np.ndarray) -> np.ndarray:
-    columns = np.sort(sample.T.astype(float))
-    medians = columns[:, len(sample) // 2, None]
-    gaps = abs(columns - medians)
-    middle = np.count_nonzero(gaps, axis=1, keepdims=True) // 2
-    zeros_last = np.sort(np.where(gaps > 0, gaps, np.inf))
-    return np.take_along_axis(zeros_last, middle, axis=1)[:, 0]
-
-
 def standardised(x: Table, centre: np.ndarray, spread: np.ndarray) -> Table:
     """(x − centre) / spread in float32. It is rounded last, so a large offset costs no digits.
 
@@ -143,9 +123,10 @@ def standardised(x: Table, centre: np.ndarray, spread: np.ndarray) -> Table:
     if not isinstance(x, np.ndarray):
         return _standardised_sparse(x, centre, spread)
     dtype = working_type(x)
-    centre_fits = np.array_equal(centre, centre.clip(-_FLOAT32_SAFE, _FLOAT32_SAFE).astype(dtype))
-    if not centre_fits or spread.max() > _FLOAT32_SAFE:
-        dtype = np.dtype(float)
+    centre_fits = abs(centre).max() <= _FLOAT32_SAFE and (centre.astype(dtype) == centre).all()
+    spread_fits = spread.max() <= _FLOAT32_SAFE
+    if not (centre_fits and spread_fits):
+        dtype = np.dtype(np.float64)
     centre = centre.astype(dtype)
     spread = spread.astype(dtype)
     result = np.empty(x.shape, np.float32)
@@ -158,6 +139,7 @@ def _standardised_sparse(
     x: sparse.csr_array, centre: np.ndarray, spread: np.ndarray
 ) -> sparse.csr_array:
     ones = sparse.csr_array(np.ones((x.shape[0], 1)))
-    centred = x - ones @ sparse.csr_array(centre[None])
+    centre_in_every_row = ones @ sparse.csr_array(centre[None])
+    centred = x - centre_in_every_row
     centred.data /= spread[centred.indices]
     return centred.astype(np.float32)

@@ -10,7 +10,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from threadpoolctl import ThreadpoolController
 
-_BLAS, _BLAS_OWNER = ThreadpoolController().select(user_api="blas"), threading.Lock()
+_BLAS = ThreadpoolController().select(user_api="blas")
+_BLAS_OWNER = threading.Lock()  # held by the thread that has changed the setting
+_ROWS_FOR_THREADS = 1500  # roughly where a matrix's factorisation starts to gain from threads
 
 
 @contextmanager
@@ -30,5 +32,10 @@ def single_threaded_blas() -> Iterator[None]:
 
 
 def threads_for(rows: int) -> AbstractContextManager[None]:
-    """Small square matrices gain little from threads, and on a busy machine lose fifty-fold."""
-    return single_threaded_blas() if rows < 1500 else nullcontext()
+    """The threads for factorising a square matrix of so many rows.
+
+    A small one gains little from several, and on a busy machine can take fifty times as long.
+    """
+    if rows < _ROWS_FOR_THREADS:
+        return single_threaded_blas()
+    return nullcontext()

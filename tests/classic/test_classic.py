@@ -237,7 +237,7 @@ def test_each_estimator_imports_only_what_it_needs():
                 getattr(fn.classic, name)().fit([[0], [1]] * 3, [0, 1] * 3).predict([[1]])
         fit("LogisticRegression", "LinearSVM", "GPClassifier")
         fn.classic.PCA().fit([[0], [1]])
-        assert not {"jax", "numba"} & sys.modules.keys()
+        assert not {"jax", "numba", "fruitnet.tables"} & sys.modules.keys()
         fit(sys.argv[1])
         assert sys.argv[2] not in sys.modules"""
     run_python(code, "KNNClassifier", "jax")

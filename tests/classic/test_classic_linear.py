@@ -13,19 +13,17 @@ from sklearn.exceptions import ConvergenceWarning
 from support import close, finite_differences
 
 import fruitnet as fn
-from fruitnet.classic import (
-    LinearSVM,
-    LogisticRegression,
-)
-from fruitnet.classic.linear import classifiers as linear
-from fruitnet.classic.linear import convex
+from fruitnet.classic import LinearSVM, LogisticRegression
+from fruitnet.classic.linear import classifiers, preconditioning, rounds
+from fruitnet.classic.linear.model import Problem, cross_entropy, hinge, minimise
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
 
 @pytest.fixture(params=["whole table", pytest.param("batches", marks=pytest.mark.slow)])
 def either_way(request, monkeypatch):
-    monkeypatch.setattr(linear, "_WHOLE_TABLE", np.inf if request.param == "whole table" else 0)
+    most_work = np.inf if request.param == "whole table" else 0
+    monkeypatch.setattr(classifiers, "_WHOLE_TABLE_WORK", most_work)
 
 
 def awkward(name):
@@ -107,11 +105,52 @@ def test_a_hard_margin_is_found_however_small_the_loss(l2):
     assert model.support_.tolist() == [2, 3, 4]
 
 
-@pytest.mark.parametrize("loss", [linear.cross_entropies, linear.hinges])
+@pytest.mark.parametrize("loss", [cross_entropy, hinge])
 def test_the_slopes_are_those_of_the_losses(loss):
-    scores, own = np.random.default_rng(0).normal(size=(3, 12)), np.tile(np.eye(3), 4)
-    slopes = finite_differences(lambda s: loss(s, own, 0.5)[0].sum(), scores)
-    close(loss(scores, own, 0.5)[1], slopes)
+    scores = np.random.default_rng(0).normal(size=(12, 3))
+    targets = np.tile(np.eye(3), (4, 1))
+    slopes = finite_differences(lambda s: loss(s, targets, 0.5)[0].sum(), scores)
+    close(loss(scores, targets, 0.5)[1], slopes)
+
+
+@pytest.mark.parametrize("class_count", [2, 3])
+def test_the_textbook_form_alone_reaches_the_minimum(class_count):
+    x, y = load_iris(return_X_y=True)
+    x = x - x.mean(axis=0)
+    y = y % class_count
+    problem = Problem(cross_entropy, x, y, class_count, l2=np.full(4, 1 / len(x)))
+    parameters, _ = minimise(problem.objective, problem.zero_parameters(), iterations=200)
+    exact = linear_model.LogisticRegression(solver="newton-cg", tol=1e-9).fit(x, y)
+    close(parameters[:, :-1], exact.coef_, 0.01)
+
+
+def image_features(class_count, rows_per_class):
+    """Training and test rows like a pretrained network's: 512 means of rectified responses."""
+    rng = np.random.default_rng(0)
+    class_means = rng.normal(size=(class_count, 512)) + rng.normal(-1.5, 0.7, 512)
+
+    def draw(count):
+        y = np.arange(count) % class_count
+        responses = rng.normal(class_means[y])
+        at_each_place = responses[..., None] + rng.normal(0, 0.7, (count, 512, 8))
+        return at_each_place.clip(min=0).mean(axis=-1), y
+
+    return draw(class_count * rows_per_class), draw(100)
+
+
+@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVM])
+@pytest.mark.parametrize(("class_count", "rows_per_class"), [(3, 1), (10, 1), (10, 2), (10, 5)])
+def test_the_defaults_learn_from_a_few_rows_of_many_features(kind, class_count, rows_per_class):
+    """Most of these features are near 0 in most rows, so a few rows understate their scale."""
+    training, test = image_features(class_count, rows_per_class)
+    assert kind().fit(*training).score(*test) > 0.95
+
+
+def test_units_do_not_matter_to_a_wide_table_of_thirty_rows():
+    (x, y), (new_x, _) = image_features(10, 3)
+    units = 10.0 ** np.random.default_rng(0).integers(-6, 6, 512)
+    expected = LogisticRegression().fit(x, y).predict_proba(new_x)
+    close(LogisticRegression().fit(x * units, y).predict_proba(new_x * units), expected, 1e-3)
 
 
 @pytest.mark.parametrize("kind", [LogisticRegression, LinearSVM])
@@ -159,28 +198,30 @@ def test_an_optimiser_of_ones_own_runs_as_written():
 
 
 def test_an_unfinished_fit_says_so(monkeypatch):
-    monkeypatch.setattr(convex, "_ROUNDS", 2)
+    monkeypatch.setattr(rounds, "_MOST_ROUNDS", 2)
     with pytest.warns(ConvergenceWarning, match="still moving"):
         LinearSVM(tol=1e-12).fit(*awkward("iris"))
 
 
 def test_a_round_that_overshoots_is_undone_and_tried_again_with_care():
     x, y = awkward("rare class")
-    problem, bases = convex.Problem(linear.cross_entropies, x.astype("f4"), y, np.zeros(2)), []
+    problem = Problem(cross_entropy, x, y, class_count=2, l2=np.zeros(2))
+    determinants = []
 
-    def erratic(number, weights, basis):
-        bases.append(basis)
-        better, history = problem.whole_table_round(3, weights, basis)
+    def erratic(number, parameters, preconditioner):
+        determinants.append(abs(np.linalg.det(preconditioner)))
+        better, history = rounds.lbfgs_round(problem, 3, parameters, preconditioner)
         return better * (-100 if number == 1 else 1), history
 
-    weights, _ = convex.minimise(problem, np.zeros((1, 3)), erratic, 0.05, 2, 0.01)
+    weights, _ = rounds.in_rounds(problem, erratic, 0.05, fewest_rounds=2, negligible_value=0.01)
     exact = linear_model.LogisticRegression(alpha=1e-12, tol=1e-9).fit(x, y)
     close(weights[:, :2], exact.coef_, 1e-3)
-    assert len(bases) == 3 and abs(np.linalg.det(bases[2])) < abs(np.linalg.det(bases[1]))
+    assert len(determinants) == 3
+    assert determinants[2] < determinants[1]
 
 
-def test_features_too_many_for_a_basis_still_train(monkeypatch, either_way):
-    monkeypatch.setattr(convex, "_WIDEST", 3)
+def test_features_too_many_for_a_preconditioner_still_train(monkeypatch, either_way):
+    monkeypatch.setattr(preconditioning, "_MOST_FEATURES", 3)
     assert LogisticRegression().fit(*awkward("iris")).score(*awkward("iris")) > 0.95
 
 

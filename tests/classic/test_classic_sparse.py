@@ -12,7 +12,7 @@ from support import close
 
 import fruitnet as fn
 from fruitnet.classic import LinearSVM, LogisticRegression, NeuralClassifier
-from fruitnet.classic.entries import call_on_entries, entries_of
+from fruitnet.classic.sparse_batches import as_sparse_batch, call_on_sparse_batch
 
 NETWORK = NeuralClassifier(8, epochs=5, rate=0.01, random_state=0)
 
@@ -132,24 +132,24 @@ def test_a_dense_first_layer_does_not_fill_in_a_batch():
     """JAX's memory is hidden from tracemalloc, so this looks at the shapes that it works on."""
     x, _ = texts(50, 7000)
     network = fn.Chain(fn.Dense(7000, 3))
-    program = jax.make_jaxpr(lambda e: call_on_entries(network, e, 50, np.zeros(7000, "f4")))
-    shapes = str(program(entries_of(x)))
+    program = jax.make_jaxpr(lambda e: call_on_sparse_batch(network, e, 50, np.zeros(7000, "f4")))
+    shapes = str(program(as_sparse_batch(x)))
     assert "[50,3]" in shapes
     assert "[50,7000]" not in shapes
 
 
 def test_the_default_penalty_lets_a_few_words_outweigh_a_common_class():
-    """With all 20,000 words in play it would score 0.89."""
+    """If it allowed for all 20,000 words, it would score 0.89."""
     x, y = texts(3000, 20_000, length=100)
     assert LogisticRegression().fit(x[:2000], y[:2000]).score(x[2000:], y[2000:]) > 0.93
 
 
 @pytest.mark.parametrize(
-    ("shape", "entries", "in_play"),
+    ("shape", "entries", "effective"),
     [((1000,), 1, 1000), ((4096,), 400, 4096), ((64, 64), 1, 4096), ((4096,), 40, 2000)],
 )
-def test_only_wide_and_nearly_empty_rows_have_fewer_features_in_play(shape, entries, in_play):
+def test_only_wide_and_nearly_empty_rows_count_fewer_features(shape, entries, effective):
     x = np.zeros((2, *shape))
     x.reshape(2, -1)[:, :entries] = 1
-    model = LogisticRegression()
-    assert model._features_in_play(model._training_set(x, [0, 1], None)) == in_play
+    data = LogisticRegression()._training_set(x, [0, 1], None)
+    assert data.effective_feature_count() == effective

@@ -1,9 +1,9 @@
-"""Linear classifiers: one row of weights for each class, and two losses to choose them by."""
+"""The linear model of `model.py` as scikit-learn estimators."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import softmax
 
@@ -12,19 +12,28 @@ from ..._util.checks import check_number
 from ..._util.chunks import by_chunks
 from ..._util.registry import savable
 from ...engine.randomness import seeded
+from ...training.run import History
 from ..base import Seed, draw_seed
-from ..inputs import Table, check_schedule
+from ..inputs import Samples, Table, check_schedule
+from ..sample_weights import ClassWeight
 from ..saving import Learnt, check_shape
-from ..scaling import affordable_centre, centre_and_spread, standardised, typical_distance
-from ..threads import single_threaded_blas
-from ..weighted import TrainingSet, WeightedClassifier
-from ..weights import ClassWeight
-from .convex import CACHED_CELLS, Problem, minimise, per_class
-from .sparse_problem import SparseProblem
+from ..scaling import centre_and_spread, centre_that_keeps_sparse, standardised
+from ..training_set import TrainingSet, WeightedClassifier
+from .model import Loss, Problem, cross_entropy, hinge, output_count, per_class
+from .penalty import default_l2
+from .preconditioning import CACHED_CELLS
+from .rounds import train_on_whole_table
+from .row_span import has_few_rows, in_row_span
+from .sparse_form import without_empty_columns
 
-_WHOLE_TABLE = 3e7  # the most work in a pass over the rows for which batches do not pay
+if TYPE_CHECKING:  # the optimisers import JAX, which takes longer than a small fit
+    from ...optimisers.state import Optimiser
+
+type OptimiserSetting = Optimiser | None
+
+_WHOLE_TABLE_WORK = 3e7  # the most multiplications in a pass for which batches do not pay
 _LOSS_WORK = 75  # a score's loss and slope cost as much as this many more features
-_SMALL_TABLE = 10_000  # cells; float64 sums over so few take no time to speak of
+_SMALL_TABLE = 10_000  # cells; summing so few in float64 takes no noticeable time
 _MARGIN = 1.02  # the hinge's margin of 1, and the error that its rounded corner may leave
 
 
@@ -37,8 +46,8 @@ class Linear(WeightedClassifier):
         "intercept_": ("outputs",),
         "history_": None,
     }
-    _loss: Callable[..., tuple[Any, Any]]
-    _score_size: float  # how large this loss likes scores to be
+    _loss: Loss
+    _score_size: float  # roughly how large the scores of a good fit are under this loss
 
     @advised
     def __init__(
@@ -48,7 +57,7 @@ class Linear(WeightedClassifier):
         class_weight: ClassWeight = None,
         epochs: int | None = None,
         batch_size: int | None = None,
-        opt: Any = None,
+        opt: OptimiserSetting = None,
         tol: float = 0.05,
         random_state: Seed = None,
     ) -> None:
@@ -60,110 +69,111 @@ class Linear(WeightedClassifier):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Samples, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from samples and their labels. A row of weight 2 counts as two rows.
 
         The samples may be a table, a sparse matrix or a stack of images.
         """
         data = self._training_set(X, y, sample_weight)
         self._check_settings()
-        centre, spread = _centre_and_spread(data)
-        centre = affordable_centre(data.x, centre)
-        l2 = self._default_l2(data, spread) if self.l2 is None else np.full(len(spread), self.l2)
-        spread = np.maximum(spread, np.sqrt(l2))  # keeps the penalty within float32
-        if self.opt is not None:  # the user's optimiser works in the user's units
-            centre = np.zeros_like(centre)
-            spread = np.ones_like(spread)
-        x = standardised(data.x, centre, spread)
-        kind = SparseProblem if sparse.issparse(x) else Problem
-        problem = kind(self._loss, x, data.codes, l2 / spread**2, data.sample_weight)
+        centre, spread, l2 = self._scaling_and_l2(data)
+        problem = Problem(
+            loss=self._loss,
+            x=standardised(data.x, centre, spread),
+            class_numbers=data.class_numbers,
+            class_count=len(self.classes_),
+            l2=l2 / spread**2,  # the same penalty, on the weights of the standardised features
+            sample_weight=data.sample_weight,
+        )
         with seeded(draw_seed(self.random_state)):
-            weights, self.history_ = self._train(problem)
-        self.coef_ = weights[:, :-1] / spread
-        self.intercept_ = weights[:, -1] - self.coef_ @ centre
-        self._finish(problem, weights, data.rows)
+            parameters, self.history_ = self._train_on_fewest_features(problem)
+
+        # Undo the standardising, so that the model applies to the features as they were given.
+        self.coef_ = parameters[:, :-1] / spread
+        self.intercept_ = parameters[:, -1] - self.coef_ @ centre
+        self._finish_fit(problem, parameters, data.rows)
         return self
 
     def _check_settings(self) -> None:
         check_schedule(self)
-        check_number("l2", 0 if self.l2 is None else self.l2, zero=True)
+        if self.l2 is not None:
+            check_number("l2", self.l2, zero=True)
         check_number("tol", self.tol)
         if self.opt is not None and self.epochs is None:
             raise ValueError("With an opt of your own, say how long to run it: set epochs too.")
 
-    def _default_l2(self, data: TrainingSet, spread: np.ndarray) -> np.ndarray:
-        """The Gaussian prior under which scores are of `_score_size`, in any units."""
-        total_weight = len(data.codes) if data.sample_weight is None else data.sample_weight.sum()
-        typical = typical_distance(data.x, data.sample_weight)
-        spread = np.minimum(spread, 4 * typical)  # an outlier must not mute a feature
-        return self._features_in_play(data) * (spread / self._score_size) ** 2 / total_weight
+    def _scaling_and_l2(self, data: TrainingSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each feature: what to subtract, what to divide by, and its `l2` before those."""
+        sample_weight = data.sample_weight
+        if sample_weight is None and data.x.size <= _SMALL_TABLE:
+            # Weighted sums are in float64, so repeated rows then match weighted ones to rounding.
+            sample_weight = np.ones(len(data.class_numbers))
+        centre, spread = centre_and_spread(data.x, sample_weight)
 
-    def _outputs(self) -> int:
-        """How many rows of weights there are."""
-        return len(self.classes_) if len(self.classes_) > 2 else 1
+        if self.l2 is None:
+            l2 = default_l2(data, spread, self._score_size)
+        else:
+            l2 = np.full(len(spread), self.l2)
 
-    def _train(self, problem: Problem) -> tuple[np.ndarray, Any]:
-        if self.opt is None and (found := problem.narrowed()):
-            narrow_problem, way_back = found
-            weights, history = self._train(narrow_problem)
-            return np.hstack([weights[:, :-1] @ way_back, weights[:, -1:]]), history
-        start = np.zeros((self._outputs(), problem.x.shape[1] + 1))
-        if self._takes_whole_table(problem.x):
-            with single_threaded_blas():
-                improve = problem.whole_table_round
-                return minimise(problem, start, improve, self.tol, fewest=3, floor=1e-9)
-        from .batches import in_batches  # it starts JAX, which takes longer than a small fit
+        if self.opt is not None:  # the user chose its rate for the features as they are
+            return np.zeros_like(centre), np.ones_like(spread), l2
+        spread = np.maximum(spread, np.sqrt(l2))  # so that l2 / spread² cannot overflow float32
+        return centre_that_keeps_sparse(data.x, centre), spread, l2
 
-        return in_batches(problem, start, self, self._score_size)
+    def _train_on_fewest_features(self, problem: Problem) -> tuple[np.ndarray, History]:
+        """Train, on a smaller problem with the same answer if there is one."""
+        if self.opt is not None:  # the user's optimiser would take other steps there
+            return self._train(problem)
+        x = problem.x
+        if isinstance(x, np.ndarray) and has_few_rows(x):
+            smaller, to_all_features = in_row_span(problem)
+        elif isinstance(x, sparse.csr_array) and x.nnz > 0:
+            smaller, to_all_features = without_empty_columns(problem)
+        else:
+            return self._train(problem)
+        parameters, history = self._train(smaller)
+        weights = parameters[:, :-1] @ to_all_features
+        bias = parameters[:, -1]
+        return np.column_stack([weights, bias]), history
 
-    def _takes_whole_table(self, x: Table) -> bool:
-        if any(setting is not None for setting in (self.opt, self.epochs, self.batch_size)):
-            return False
-        if sparse.issparse(x):  # each batch would update all the weights, for a few entries
-            return True
-        count, width = x.shape
-        return count * len(self.classes_) * (width + _LOSS_WORK) <= _WHOLE_TABLE
+    def _train(self, problem: Problem) -> tuple[np.ndarray, History]:
+        wants_batches = self.epochs is not None or self.batch_size is not None
+        if not wants_batches and _suits_whole_table(problem):
+            return train_on_whole_table(problem, self.tol)
 
-    def _finish(self, problem: Problem, weights: np.ndarray, rows: np.ndarray) -> None:
+        from .minibatches import train_for_epochs, train_until_settled  # these import JAX
+
+        if self.epochs is None:
+            return train_until_settled(problem, self.tol, self.batch_size, self._score_size)
+        return train_for_epochs(problem, self.epochs, self.batch_size, self.opt, self._score_size)
+
+    def _finish_fit(self, problem: Problem, parameters: np.ndarray, rows: np.ndarray) -> None:
         """Learn anything else that needs the training samples, which were these `rows` of X."""
 
     def _check_restored(self) -> None:
-        check_shape("coef_", self.coef_, (self._outputs(), self.n_features_in_))
+        shape = (output_count(len(self.classes_)), self.n_features_in_)
+        check_shape("coef_", self.coef_, shape)
 
     def _scores(self, x: Table) -> np.ndarray:
-        if x.dtype == float:
+        if x.dtype == np.float64:
             products = x @ self.coef_.T
-        else:  # other types are widened a few rows at a time, in the cache
+        else:  # NumPy would make a float64 copy of all of x
             products = by_chunks(lambda rows: rows @ self.coef_.T, x, cells=CACHED_CELLS)
         return per_class(products + self.intercept_)
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Samples) -> np.ndarray:
         """Each class's score; with two classes, one number that is positive for the second."""
         scores = self._checked(self._scores, X)
-        return scores if len(self.coef_) > 1 else scores[:, 1]
+        return scores[:, 1] if len(self.classes_) == 2 else scores
 
 
-def _centre_and_spread(data: TrainingSet) -> tuple[np.ndarray, np.ndarray]:
-    """A small table is summed in float64, as weighted rows are, so the two agree to rounding."""
-    if data.sample_weight is None and data.x.size <= _SMALL_TABLE:
-        return centre_and_spread(data.x, np.ones(len(data.codes)))
-    return centre_and_spread(data.x, data.sample_weight)
-
-
-def cross_entropies(scores: Any, own: Any, corner: float = 0) -> tuple[Any, Any]:
-    """Each sample's −log softmax(scores)[its class], and the slopes. It has no corner."""
-    xp, scores = scores.__array_namespace__(), scores - scores.max(axis=0)
-    odds = xp.exp(scores)
-    total = odds.sum(axis=0)
-    return xp.log(total) - (scores * own).sum(axis=0), odds / total - own
-
-
-def hinges(scores: Any, own: Any, corner: float = 1e-6) -> tuple[Any, Any]:
-    """Each sample's Σ max(0, 1 + a wrong class's score − its own class's), and the slopes."""
-    shortfalls = scores + (1 - (scores * own).sum(axis=0))
-    slopes = (shortfalls / corner + 0.5).clip(0, 1) * (1 - own)
-    losses = slopes * (shortfalls + corner / 2 * (1 - slopes))
-    return losses.sum(axis=0), slopes - own * slopes.sum(axis=0)
+def _suits_whole_table(problem: Problem) -> bool:
+    """Whether it is quicker to go through all the rows at each step than to take batches."""
+    if sparse.issparse(problem.x):  # each batch would update all the weights, for a few entries
+        return True
+    row_count, feature_count = problem.x.shape
+    work = row_count * problem.class_count * (feature_count + _LOSS_WORK)
+    return work <= _WHOLE_TABLE_WORK
 
 
 @savable
@@ -172,7 +182,7 @@ class LogisticRegression(Linear):
 
     Args:
         l2: Adds ½·l2·‖coef_‖² to the mean loss; scikit-learn's C is 1 / (l2·rows). By default
-            it suits each feature's spread and the size of the data, so units do not matter.
+            it suits each feature's spread and the size of the data, so units seldom matter.
         class_weight: A dict from labels to weights, or "balanced" to give each class an equal
             share of the loss. It multiplies the `sample_weight` given to `fit`.
         epochs: Passes over the data. By default, rounds of doubling length until it converges.
@@ -187,9 +197,10 @@ class LogisticRegression(Linear):
     (['low'], [[0.5, 0.5]])
     """
 
-    _loss, _score_size = staticmethod(cross_entropies), 4.0
+    _loss = staticmethod(cross_entropy)
+    _score_size = 4.0  # a lead of 4 is a probability of 98%
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Samples) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
         return softmax(self._checked(self._scores, X), axis=1)
 
@@ -207,10 +218,12 @@ class LinearSVM(Linear):
     """
 
     learnt: ClassVar[Learnt] = Linear.learnt | {"support_": ("support vectors",)}
-    _loss, _score_size = staticmethod(hinges), 1.5
+    _loss = staticmethod(hinge)
+    _score_size = 1.5  # a little beyond the margin
 
-    def _finish(self, problem: Problem, weights: np.ndarray, rows: np.ndarray) -> None:
-        scores = problem.scores(weights)
-        lead = np.take_along_axis(scores, problem.codes[:, None], axis=1) - scores
-        close_classes = (lead <= _MARGIN).sum(axis=1)
-        self.support_ = rows[close_classes > 1]  # its own class counts too
+    def _finish_fit(self, problem: Problem, parameters: np.ndarray, rows: np.ndarray) -> None:
+        scores = problem.scores(parameters)
+        right_scores = scores[np.arange(len(scores)), problem.class_numbers]
+        leads = right_scores[:, None] - scores
+        close_classes = np.count_nonzero(leads <= _MARGIN, axis=1)
+        self.support_ = rows[close_classes > 1]  # the right class is always one of them

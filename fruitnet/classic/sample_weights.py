@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from .._util.checks import check_number
 
-ClassWeight = str | Mapping[Any, float] | None
+type WeightsByLabel = Mapping[Any, float]  # a label may be of any type
+type ClassWeight = str | WeightsByLabel | None
 
 # Whole-number weights lengthen an epoch as repeated rows would, if that stays within either of
 # these. Larger ones, such as a survey's, would make training take hours.
@@ -17,7 +19,7 @@ _MOST_REPEATS = 10
 _SHORT_EPOCH = 100_000
 
 
-def read_sample_weight(sample_weight: Any, count: int) -> np.ndarray:
+def read_sample_weight(sample_weight: ArrayLike | None, count: int) -> np.ndarray:
     """Check the weights of `count` rows. None gives each row 1, and a number gives each that.
 
     >>> read_sample_weight([1, -2], 2)
@@ -65,7 +67,7 @@ def weights_of_classes(
     if class_weight is None:
         return np.ones(len(classes))
     if isinstance(class_weight, Mapping):
-        return _look_up(class_weight, classes)
+        return _weights_from_dict(class_weight, classes)
     if not isinstance(class_weight, str) or class_weight != "balanced":
         raise ValueError(
             "class_weight must be None, 'balanced' or a dict from labels to weights; "
@@ -75,14 +77,15 @@ def weights_of_classes(
     return np.divide(equal_share, totals, out=np.zeros(len(classes)), where=totals > 0)
 
 
-def _look_up(class_weight: Mapping[Any, float], classes: np.ndarray) -> np.ndarray:
+def _weights_from_dict(class_weight: WeightsByLabel, classes: np.ndarray) -> np.ndarray:
     """A class that is left out weighs 1."""
     for label, weight in class_weight.items():
         check_number(f"class_weight[{label!r}]", weight, zero=True)
-    known = set(classes)
-    unknown = [label for label in class_weight if label not in known]
+    labels = set(classes)
+    unknown = [label for label in class_weight if label not in labels]
+    weighs_every_class = all(label in class_weight for label in labels)
     # A fold may lack a class. But if another then has no weight, a label was probably mistyped.
-    if unknown and not known <= class_weight.keys():
+    if unknown and not weighs_every_class:
         raise ValueError(
             f"class_weight has the labels {unknown}, which are not in y. "
             f"Write them as its classes are: {classes.tolist()}."
@@ -98,7 +101,7 @@ def epoch_length(count: int, sample_weight: np.ndarray | None) -> int:
     """
     if sample_weight is None:
         return count
-    are_whole = not (sample_weight % 1).any()
+    are_whole = (sample_weight % 1 == 0).all()
     total = sample_weight.sum()
     if are_whole and total <= max(_MOST_REPEATS * count, _SHORT_EPOCH):
         return int(total)
@@ -116,5 +119,7 @@ def rows_in_proportion(sample_weight: np.ndarray, offset: float | np.ndarray = 0
     """
     length = epoch_length(len(sample_weight), sample_weight)
     ends = sample_weight.cumsum()
-    marks = (np.arange(length) + offset) * (ends[-1] / length)
+    spacing = ends[-1] / length
+    marks = (np.arange(length) + offset) * spacing
+    # The last end is left out, so that a mark which rounding puts beyond it gets the last row.
     return ends[:-1].searchsorted(marks, side="right")
