@@ -1,6 +1,7 @@
 """Checking a batch of images, and working through a large one in chunks."""
 
 from collections.abc import Callable
+from typing import overload
 
 import numpy as np
 from jax import Array
@@ -16,6 +17,10 @@ _MOST_CHANNELS = 4  # with transparency; a longer last axis is more likely to be
 type Batch = np.ndarray | Array  # NumPy's array, except inside compiled code
 
 
+@overload
+def with_channels(images: np.ndarray) -> np.ndarray: ...
+@overload
+def with_channels(images: ArrayLike) -> Batch: ...
 def with_channels(images: ArrayLike) -> Batch:
     """A batch of images as (N, H, W, C)."""
     x = images if isinstance(images, Tracer) else numeric(images)
