@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 def reproduce(
     name: Annotated[str | None, Argument(help="A recipe's name.")] = None,
-    seed: Annotated[int, Option(metavar="N", min=0, help="The seed of all chance.")] = 0,
+    seed: Annotated[int, Option(metavar="N", min=0, help="The seed of the random numbers.")] = 0,
     dataset: Annotated[
         str | None, Option(metavar="NAME", help="mnist or fashion-mnist.  [default: mnist]")
     ] = None,

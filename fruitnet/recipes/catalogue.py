@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from .._util.checks import check_choice
 from ..engine.randomness import seeded
 from .cifar import cifar10
 from .experiment import Experiment, load
-from .network import mnist_nn, reuse
+from .network import load_network, mnist_nn
 from .on_features import mnist_gp, mnist_knn, mnist_logreg, mnist_rbm
 from .on_pixels import mnist_knn_without_nn, mnist_vptree
+
+METRICS = ("l2", "l1", "linf")  # the first is the default
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Recipe:
     title: str
     published: Mapping[str, float] = field(default_factory=dict)  # test error, by metric
     options: tuple[str, ...] = ("validation", "published", "network")
-    datasets: tuple[str, ...] = ("mnist", "fashion-mnist")
+    datasets: tuple[str, ...] = ("mnist", "fashion-mnist")  # the first is the default
 
 
 RECIPES = {
@@ -34,19 +37,19 @@ RECIPES = {
         mnist_knn_without_nn,
         "Nearest neighbours with no network",
         {"l2": 0.0206},
-        ("validation", "published"),
+        options=("validation", "published"),
     ),
     "mnist-rbm": Recipe(
-        mnist_rbm, "An RBM, then logistic regression", {"l2": 0.0183}, ("validation",)
+        mnist_rbm, "An RBM, then logistic regression", {"l2": 0.0183}, options=("validation",)
     ),
     "mnist-vptree": Recipe(
         mnist_vptree,
         "The nearest neighbour on raw pixels, by a vantage-point tree",
         {"l2": 0.0309, "l1": 0.0369, "linf": 0.2038},
-        ("validation", "published", "metric"),  # its only settings are the published ones
+        options=("validation", "published", "metric"),  # its only settings are the published ones
     ),
     "cifar10": Recipe(
-        cifar10, "Four classifiers on pixels, and on HOG and hue", {}, (), ("cifar10",)
+        cifar10, "Four classifiers on pixels, and on HOG and hue", options=(), datasets=("cifar10",)
     ),
 }
 
@@ -75,13 +78,13 @@ def reproduce(
 
     Args:
         name: One of `RECIPES`.
-        seed: Fixes all chance in the run. The stream of `fn.seed` is left as it was.
+        seed: Fixes the run's random numbers. Those that follow `fn.seed` are left as they were.
         dataset: "fashion-mnist" in place of MNIST.
         published: Use the original settings, not the tuned ones.
         metric: "l2", "l1" or "linf", for "mnist-vptree".
         network: The file of a network that an earlier run saved, to skip training it again.
         validation: Hold out a sixth of the training images, and score those. For tuning.
-        small: A quick trial on 2,000 training and 500 test images. MNIST's need no download.
+        small: A quick trial on 2,000 training and 500 test images. For MNIST, it works offline.
 
     >>> result = reproduce("mnist-vptree", small=True, out=getfixture("tmp_path"))
     mnist-vptree: learning from 2,000 images of mnist...
@@ -89,50 +92,61 @@ def reproduce(
     True
     """
     start = time.perf_counter()
-    recipe = _choose(
-        name, validation=validation, published=published, metric=metric, network=network
-    )
-    dataset = _one_of("--dataset", dataset, recipe.datasets)
-    distance = _one_of("--metric", metric, ("l2", "l1", "linf"))
-    flags = {"published": published, "validation": validation, "small": small}
-    variant = [flag for flag, is_set in flags.items() if is_set]
-    source = " --".join([dataset, *variant])
-    trained = None if network is None else reuse(network, source)
+    check_choice("the recipe", name, RECIPES)
+    recipe = RECIPES[name]
+    _check_options(name, validation=validation, published=published, metric=metric, network=network)
+    if dataset is None:
+        dataset = recipe.datasets[0]
+    check_choice("--dataset", dataset, recipe.datasets)
+    distance = METRICS[0] if metric is None else metric
+    check_choice("--metric", distance, METRICS)
+
+    switches = {"published": published, "validation": validation, "small": small}
+    flags = [flag for flag, is_on in switches.items() if is_on]
+    source = dataset + "".join(f" --{flag}" for flag in flags)
+    trained = None if network is None else load_network(network, source)
     train, test = load(dataset, small, validation)
     Path(out).mkdir(parents=True, exist_ok=True)
-    words = [name, dataset * (dataset != recipe.datasets[0]), metric, *variant, f"seed{seed}"]
-    stem = Path(out, "-".join(filter(None, words)))
-
+    stem = Path(out, _file_stem(name, dataset, metric, flags, seed))
     experiment = Experiment(train, test, source, published, small, distance, trained, stem)
     experiment.check_files()
 
     print(f"{name}: learning from {len(train):,} images of {dataset}")
     with seeded(seed):
         error = recipe.run(experiment)
-    comparable = dataset == "mnist" and not (small or validation)
-    result = Result(
-        error, recipe.published[distance] if comparable else None, time.perf_counter() - start
-    )
-    print(
-        f"{'Validation' if validation else 'Test'} error {error:.2%} "
-        f"({round(error * len(test)):,} of {len(test):,})"
-        + (f"; published {result.published:.2%}" if comparable else "")
-        + f"; took {result.seconds:,.0f} s"
-    )
+    is_comparable = dataset == "mnist" and not small and not validation
+    published_error = recipe.published[distance] if is_comparable else None
+    result = Result(error, published_error, seconds=time.perf_counter() - start)
+    print(_summary(result, "Validation" if validation else "Test", len(test)))
     return result
 
 
-def _choose(name: str, **options: object) -> Recipe:
-    if name not in RECIPES:
-        raise ValueError(f"there is no recipe {name!r}; choose from {', '.join(RECIPES)}")
+def _check_options(name: str, **options: object) -> None:
+    """Refuse any option that is given to a recipe which does not take it."""
     for option, value in options.items():
         if value and option not in RECIPES[name].options:
             takers = [other for other, recipe in RECIPES.items() if option in recipe.options]
             raise ValueError(f"{name} does not take --{option}; it is for {', '.join(takers)}")
-    return RECIPES[name]
 
 
-def _one_of(option: str, value: str | None, choices: tuple[str, ...]) -> str:
-    if value is not None and value not in choices:
-        raise ValueError(f"{option} must be {' or '.join(choices)} for this recipe, not {value!r}")
-    return value or choices[0]
+def _file_stem(name: str, dataset: str, metric: str | None, flags: list[str], seed: int) -> str:
+    """How a run's files are named, so that runs with different options keep their own.
+
+    >>> _file_stem("mnist-vptree", "mnist", "l1", ["small"], seed=0)
+    'mnist-vptree-l1-small-seed0'
+    """
+    words = [name]
+    if dataset != RECIPES[name].datasets[0]:
+        words.append(dataset)
+    if metric is not None:
+        words.append(metric)
+    return "-".join([*words, *flags, f"seed{seed}"])
+
+
+def _summary(result: Result, split: str, images: int) -> str:
+    wrong = round(result.error * images)
+    parts = [f"{split} error {result.error:.2%} ({wrong:,} of {images:,})"]
+    if result.published is not None:
+        parts.append(f"published {result.published:.2%}")
+    parts.append(f"took {result.seconds:,.0f} s")
+    return "; ".join(parts)

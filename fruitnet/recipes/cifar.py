@@ -1,7 +1,7 @@
 """Four classifiers on CIFAR-10, on pixels and on HOG with hue, in one table."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
@@ -11,9 +11,21 @@ from ..classic import KNNClassifier, LinearSVM, LogisticRegression, NeuralClassi
 from ..datasets import Dataset
 from ..functions.labels import accuracy
 from ..vision import Flip, augmented, colour_histogram, hog
-from .experiment import Experiment, divide, fractions
+from .experiment import Experiment, hold_out_one_part, scaled
 
-KNN_IMAGES = 5000
+VALIDATION_PARTS = 10  # one part is held out: 5,000 images
+KNN_IMAGES = 5000  # a rough choice; kNN's time grows with the number of images that it keeps
+
+type Classifier = KNNClassifier | LinearSVM | LogisticRegression | NeuralClassifier
+
+
+class Inputs(NamedTuple):
+    """One way to describe the images, for each of the three splits."""
+
+    name: str
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
 
 
 class Entry(NamedTuple):
@@ -28,42 +40,51 @@ class Entry(NamedTuple):
 
 def cifar10(run: Experiment) -> float:
     """Print the table, and return the test error of the entry that did best in validation."""
-    train, validation = divide(run.train, len(run.train) * 9 // 10)
+    train, validation = hold_out_one_part(run.train, VALIDATION_PARTS)
     print(f"Holding out {len(validation):,} to choose settings; adding mirror images of the rest")
     images, labels = augmented(train.x, train.y, Flip(1))
     table = []
-    for name, (known, held_out, new) in _inputs(images, validation.x, run.test.x):
-        for classifier, models in _candidates(run, on_pixels=name == "pixels").items():
-            print(f"Fitting {classifier} on {name}")
+    for inputs in _inputs(images, validation.x, run.test.x):
+        on_pixels = inputs.name == "pixels"
+        for classifier, models in _candidates(run, on_pixels).items():
+            print(f"Fitting {classifier} on {inputs.name}")
             count = min(KNN_IMAGES, len(train)) if classifier == "kNN" else len(labels)
-            scores = {
-                setting: model.fit(known[:count], labels[:count]).score(held_out, validation.y)
-                for setting, model in models.items()
-            }
-            setting = max(scores, key=scores.__getitem__)
-            model = models[setting]
-            predict = model.decision_function if classifier == "SVM" else model.predict_proba
-            table.append(Entry(name, classifier, setting, scores[setting], predict(new)))
-            if name == "pixels" and hasattr(model, "coef_"):
-                file = f"{classifier.lower()}-templates"
-                run.plot(file, plots.templates, model, classes=train.classes, size=(10, 1.4))
+            accuracies = {}
+            for setting, model in models.items():
+                model.fit(inputs.train[:count], labels[:count])
+                accuracies[setting] = model.score(inputs.validation, validation.y)
+            chosen = max(accuracies, key=lambda setting: accuracies[setting])
+            model = models[chosen]
+            predicted = _scores(model, inputs.test)
+            table.append(Entry(inputs.name, classifier, chosen, accuracies[chosen], predicted))
+            if on_pixels and isinstance(model, LinearSVM | LogisticRegression):
+                name = f"{classifier.lower()}-templates"
+                run.plot(name, plots.templates, model, classes=train.classes, size=(10, 1.4))
     _print(table, run.test)
     best = max(table, key=lambda entry: entry.validation)
     print(f"The best in validation is the {best.classifier} on {best.input}")
-    return run.judge(best.predicted)
+    return run.evaluate(best.predicted)
 
 
-def _inputs(*splits: np.ndarray) -> Iterator[tuple[str, list[np.ndarray]]]:
-    """Each kind of input, for each split. The first split alone sets the standardisation."""
-    yield "pixels", list(map(fractions, splits))
-    features = [
-        np.hstack([hog(x, bins=9, cell=8, block=None), colour_histogram(x, bins=10)])
-        for x in splits
-    ]
-    yield "HOG and hue", list(map(StandardScaler().fit(features[0]).transform, features))
+def _inputs(train: np.ndarray, validation: np.ndarray, test: np.ndarray) -> Iterator[Inputs]:
+    """The pixels, and then the features, standardised by the training images' statistics."""
+    yield Inputs("pixels", scaled(train), scaled(validation), scaled(test))
+    scaler = StandardScaler()
+    yield Inputs(
+        "HOG and hue",
+        scaler.fit_transform(_features(train)),
+        scaler.transform(_features(validation)),
+        scaler.transform(_features(test)),
+    )
 
 
-def _candidates(run: Experiment, on_pixels: bool) -> dict[str, dict[str, Any]]:
+def _features(images: np.ndarray) -> np.ndarray:
+    edges = hog(images, bins=9, cell=8, block=None)
+    hues = colour_histogram(images, bins=10)
+    return np.hstack([edges, hues])
+
+
+def _candidates(run: Experiment, on_pixels: bool) -> dict[str, dict[str, Classifier]]:
     """For each classifier, its unfitted models by the name of their setting."""
     if on_pixels:
         penalties = 0.003, 0.01
@@ -83,6 +104,13 @@ def _candidates(run: Experiment, on_pixels: bool) -> dict[str, dict[str, Any]]:
         "softmax": {f"l2={l2}": LogisticRegression(l2, epochs=epochs) for l2 in penalties},
         "two-layer network": {f"{network.layers} units": network},
     }
+
+
+def _scores(model: Classifier, x: np.ndarray) -> np.ndarray:
+    """A score for each class. An SVM gives no probabilities."""
+    if isinstance(model, LinearSVM):
+        return model.decision_function(x)
+    return model.predict_proba(x)
 
 
 def _print(table: list[Entry], test: Dataset) -> None:

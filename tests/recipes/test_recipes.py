@@ -92,7 +92,7 @@ def test_the_deformed_distance_equals_a_search_pixel_by_pixel():
 
 
 def test_the_rbm_learns_and_a_seed_fixes_the_run(tmp_path, monkeypatch):
-    monkeypatch.setattr(experiment, "SMALL", (500, 200))
+    monkeypatch.setattr(experiment, "SMALL_IMAGES", {"train": 500, "test": 200})
     monkeypatch.setattr(experiment.Experiment, "plot", plot := Mock())
 
     def filters(seed):
@@ -164,11 +164,11 @@ def test_with_no_name_the_command_lists_the_recipes(capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["mnist"], "choose from mnist-nn"),
+        (["mnist"], "must be one of 'mnist-nn'"),
         (["mnist-nn", "--metric", "l1"], "it is for mnist-vptree"),
         (["mnist-rbm", "--published"], "does not take --published"),
-        (["mnist-vptree", "--metric", "l3"], "l2 or l1 or linf"),
-        (["cifar10", "--dataset", "mnist"], "must be cifar10"),
+        (["mnist-vptree", "--metric", "l3"], "one of 'l2', 'l1', 'linf'"),
+        (["cifar10", "--dataset", "mnist"], "must be one of 'cifar10'"),
         (["mnist-nn", "--seed", "-1"], "--seed"),
         (["mnist-knn", "--network", "missing.safetensors"], "missing.safetensors"),
     ],
