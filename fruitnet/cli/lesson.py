@@ -1,5 +1,6 @@
 """`fruitnet lesson`."""
 
+import math
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -63,7 +64,9 @@ def lesson(
     if check:
         _refuse("--check", {"--export": export, "--solutions": solutions, "--notebook": notebook})
         _refuse("--check", {"--out": out, "--step": step})
-        _check([*check, *map(Path, names or ())], data or "bundled", key, time_limit, csv)
+        # --check takes one path, so any further paths arrive as names.
+        more_paths = [] if names is None else [Path(name) for name in names]
+        _check(check + more_paths, data, key, time_limit, csv)
         return
     if time_limit is not None or csv is not None:
         raise BadParameter("--time-limit and --csv go with --check")
@@ -74,7 +77,8 @@ def lesson(
         raise BadParameter("--notebook needs a lesson's NAME")
     if notebook or export is not None:
         _refuse("--notebook" if notebook else "--export", {"--out": out, "--step": step})
-        written = course.export(export or ".", name, solutions=solutions, data=data, key=key)
+        folder = Path() if export is None else export
+        written = course.export(folder, name, solutions=solutions, data=data, key=key)
         _report_notebooks(written, notebook)
     elif name is not None:
         course.run(name, out=out, data=data, step=step, solutions=solutions, key=key)
@@ -103,23 +107,31 @@ def _report_notebooks(written: dict[Path, bool], opens_the_last: bool) -> None:
 
 
 def _check(
-    places: list[Path], data: str, key: Path | None, time_limit: float | None, csv: Path | None
+    paths: list[Path],
+    data: Data | None,
+    key: Path | None,
+    time_limit: float | None,
+    csv: Path | None,
 ) -> None:
     from ..course import gradebook, scoring
 
-    if time_limit is not None and not 0 < time_limit < float("inf"):
+    if time_limit is None:
+        time_limit = scoring.TIME_LIMIT
+    if not 0 < time_limit < math.inf:
         raise BadParameter("--time-limit must be a number of seconds above 0")
-    time_limit = time_limit or scoring.TIME_LIMIT
-    copies = gradebook.copies_in(places)
-    if csv is None and copies == places[:1] and len(places) == 1:
-        print(scoring.score(copies[0], data=data, key=key, time_limit=time_limit))
+    copies = gradebook.copies_in(paths)
+    scorer = scoring.Scorer(Data.bundled if data is None else data, key, time_limit)
+    is_one_file = len(paths) == 1 and copies == paths
+    if is_one_file and csv is None:
+        print(scorer.score(copies[0]))
         return
     if csv is not None:
         csv = csv.expanduser()
         check_out(csv, GRADEBOOK, *copies)
     rows = []
-    for row in gradebook.score_each(copies, data, key, time_limit):
-        print(f"{printable(str(row.path))}\n{row.score or printable(row.problem)}\n")
+    for row in gradebook.score_each(copies, scorer):
+        result = printable(row.problem) if row.score is None else row.score
+        print(f"{printable(str(row.path))}\n{result}\n")
         rows.append(row)
     if csv is not None:
         gradebook.write_gradebook(rows, csv)

@@ -10,13 +10,21 @@ from typing import Any
 type Namespace = dict[str, Any]
 
 # Jupyter's additions to Python. `%time code` and `x = %time code` run their code; the others are
-# of no use to an answer.
+# of no use to an answer. Group 1 of each pattern is the start of the line, which is kept.
 _TIMED = re.compile(r"^(\s*(?:[\w, ]+=\s*)?)%time\s+")
-_MAGIC = re.compile(r"^(\s*)(?:[%!?].*|(?:pip|conda|cd|ls) .*|[\w.]+\?\??\s*|[\w, ]+=\s*[%!].*)$")
+_MAGIC = re.compile(
+    r"""^(\s*)(?:
+        [%!?].*                     # %magic, !command or ?name
+        | (?:pip|conda|cd|ls)[ ].*  # commands that Jupyter takes without a !
+        | [\w.]+\?\??\s*            # name? or name??
+        | [\w, ]+=\s*[%!].*         # x = %magic or x = !command
+    )$""",
+    re.VERBOSE,
+)
 
 
 def new_namespace(path: Path) -> Namespace:
-    """With the two functions that every notebook has without an import."""
+    """Variables for a script to start with, including the two functions that notebooks have."""
     namespace: Namespace = {"__name__": "__main__", "__file__": str(path), "display": _display}
     namespace["get_ipython"] = lambda: _Shell(namespace)
     return namespace
@@ -47,15 +55,18 @@ def _display(*values: object, **_: object) -> None:
 def execute(source: str, filename: str, namespace: Namespace) -> None:
     """Run a cell, and print the value of its last expression unless a semicolon follows it."""
     source = plain_python(source)
-    linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
+    # This lets a traceback show the cell's lines, although they are in no file.
+    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
     body = ast.parse(source, filename).body
     last = None
     if body and isinstance(body[-1], ast.Expr) and not source.rstrip().endswith(";"):
         last = ast.Expression(body[-1].value)
         body.pop()
     exec(compile(ast.Module(body, []), filename, "exec"), namespace)
-    if last and (value := eval(compile(last, filename, "eval"), namespace)) is not None:
-        print(repr(value))
+    if last is not None:
+        value = eval(compile(last, filename, "eval"), namespace)
+        if value is not None:
+            print(repr(value))
 
 
 def plain_python(source: str) -> str:
@@ -68,7 +79,8 @@ def plain_python(source: str) -> str:
     """
     lines = source.split("\n")
     while (number := _unreadable_line(lines)) is not None:
-        plain = _MAGIC.sub(r"\1pass", _TIMED.sub(r"\1", lines[number]))
+        untimed = _TIMED.sub(r"\1", lines[number])
+        plain = _MAGIC.sub(r"\1pass", untimed)
         if plain == lines[number]:
             break  # an ordinary mistake, which Python will explain
         lines[number] = plain
@@ -84,8 +96,11 @@ def statements(source: str) -> list[str]:
 
 
 def _unreadable_line(lines: list[str]) -> int | None:
+    """The index of the line at which Python finds a syntax error, if it finds one."""
     try:
         ast.parse("\n".join(lines))
     except SyntaxError as error:
-        return min(error.lineno or 1, len(lines)) - 1
+        if not error.lineno:
+            return 0
+        return min(error.lineno, len(lines)) - 1  # the error may lie just past the end
     return None

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import datasets
+from .._util.checks import check_choice
 from ..datasets import Dataset, DataUnavailable, fruit_files, mnist
 
 if TYPE_CHECKING:
     from ..layers import Chain
 
 VARIABLE = "FRUITNET_LESSON_DATA"
+DATA_CHOICES = ("real", "bundled")
 
 
 def fruit_tables() -> tuple[list[Path], str]:
@@ -45,8 +47,7 @@ def pretrained_resnet(size: int = 224) -> Chain | None:
     from ..pretrained import WeightsUnavailable, resnet18
     from ..pretrained.downloads import RESNET18, cached
 
-    check_choice(choice := os.environ.get(VARIABLE), VARIABLE)
-    if choice == "bundled" and not cached(RESNET18):
+    if _chosen_data() == "bundled" and not cached(RESNET18):
         print(
             "ResNet-18's weights are not on this computer, and lessons on the bundled data "
             "download nothing. To fetch them, call fn.pretrained.resnet18() once."
@@ -59,28 +60,36 @@ def pretrained_resnet(size: int = 224) -> Chain | None:
         return None
 
 
-def check_choice(choice: str | None, name: str) -> None:
-    """Refuse a choice of data that is neither real, bundled nor left open."""
-    if choice and choice not in ("real", "bundled"):
-        raise ValueError(f"{name} must be 'real' or 'bundled', not {choice!r}")
+def _chosen_data() -> str | None:
+    """The choice in the environment: "real", "bundled", or None if it is left open."""
+    choice = os.environ.get(VARIABLE, "")
+    if choice == "":
+        return None
+    check_choice(VARIABLE, choice, DATA_CHOICES)
+    return choice
 
 
 @contextmanager
 def using(data: str | None) -> Iterator[None]:
     """Pass the choice of data to the lesson, for the length of the run."""
-    before = os.environ.get(VARIABLE, "")
-    os.environ[VARIABLE] = data or before
+    before = os.environ.get(VARIABLE)
+    if data is not None:
+        os.environ[VARIABLE] = data
     try:
         yield
     finally:
-        os.environ[VARIABLE] = before
-        if not before:
-            del os.environ[VARIABLE]
+        if before is None:
+            os.environ.pop(VARIABLE, None)
+        else:
+            os.environ[VARIABLE] = before
 
 
 def _choose[T](load: Callable[[bool], T], real: str, bundled: str) -> tuple[T, bool]:
-    """Call `load(bundled)` as the user chose, say which data it is, and return both."""
-    check_choice(choice := os.environ.get(VARIABLE), VARIABLE)
+    """Load the data that the user chose, say which it is, and return it and whether it is bundled.
+
+    `load(True)` gives the bundled data. `real` and `bundled` describe the two kinds.
+    """
+    choice = _chosen_data()
     if choice != "bundled":
         try:
             data = load(False)

@@ -1,4 +1,8 @@
-"""Simple pictures of fruit, drawn from a seed, for lessons that need colour and no download."""
+"""Simple pictures of fruit, drawn from a seed, for lessons that need colour and no download.
+
+The shapes, colours and ranges were chosen by eye. A point is a complex number, across + down·j, so
+that one product both turns and scales it.
+"""
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -7,8 +11,14 @@ from ..datasets import Dataset
 
 SIZE = 32
 CANVAS = 4 * SIZE  # drawing large and then shrinking makes the edges smooth
-RED, YELLOW, GREEN, PURPLE = (205, 40, 40), (235, 200, 50), (130, 185, 60), (115, 50, 140)
+RED = (205, 40, 40)
+YELLOW = (235, 200, 50)
+GREEN = (130, 185, 60)
+PURPLE = (115, 50, 140)
 BROWN = (95, 65, 30)
+UNRIPE_SHARE = 0.3  # these are green, so that colour alone cannot name the fruit
+
+type Disc = tuple[complex, float]  # a centre and a radius; a whole fruit has a radius of about 1
 
 
 def drawn_fruit(count: int, seed: int = 0) -> Dataset:
@@ -28,32 +38,53 @@ def drawn_fruit(count: int, seed: int = 0) -> Dataset:
 
 
 def _picture(label: int, generator: np.random.Generator) -> np.ndarray:
-    discs, ripe = [(_apple, RED), (_banana, YELLOW), (_grapes, PURPLE)][label]
-    colour = np.array(GREEN if generator.random() < 0.3 else ripe) + generator.normal(0, 10, 3)
-    fill = tuple(int(c) for c in (colour * generator.uniform(0.8, 1.1)).clip(0, 255))
-    # A place is a complex number, so that one product both turns and scales it.
-    turn = CANVAS * generator.uniform(0.24, 0.34) * np.exp(1j * generator.uniform(-0.7, 0.7))
+    shape, ripe_colour = [(_apple, RED), (_banana, YELLOW), (_grapes, PURPLE)][label]
+    colour = _varied(GREEN if generator.random() < UNRIPE_SHARE else ripe_colour, generator)
+    size = CANVAS * generator.uniform(0.24, 0.34)
+    angle = generator.uniform(-0.7, 0.7)  # radians
+    turn_and_scale = size * np.exp(1j * angle)
     middle = CANVAS * complex(*generator.uniform(0.36, 0.64, 2))
-    stalk = [(complex(0.05, -height), 0.07) for height in np.linspace(0.7, 1.05, 6)]
+    grey = int(generator.integers(205, 256))
 
-    canvas = Image.new("RGB", (CANVAS, CANVAS), (int(generator.integers(205, 256)),) * 3)
+    canvas = Image.new("RGB", (CANVAS, CANVAS), (grey, grey, grey))
     pen = ImageDraw.Draw(canvas)
-    for part, ink in (stalk, BROWN), (discs(), fill):
-        for place, size in part:
-            centre = middle + turn * place
-            pen.circle((centre.real, centre.imag), abs(turn) * size, ink)
+    for discs, ink in (_stalk(), BROWN), (shape(), colour):
+        for point, radius in discs:
+            centre = middle + turn_and_scale * point
+            pen.circle((centre.real, centre.imag), abs(turn_and_scale) * radius, ink)
     return np.asarray(canvas.reduce(CANVAS // SIZE))
 
 
-def _apple() -> list[tuple[complex, float]]:
-    """The centres and radii of discs that make up the shape, within about 1 of its middle."""
+def _varied(colour: tuple[int, ...], generator: np.random.Generator) -> tuple[int, ...]:
+    """The colour with a slightly different tint and brightness."""
+    tinted = np.array(colour) + generator.normal(0, 10, 3)
+    lit = tinted * generator.uniform(0.8, 1.1)
+    return tuple(int(channel) for channel in lit.clip(0, 255))
+
+
+def _stalk() -> list[Disc]:
+    return [(complex(0.05, -height), 0.07) for height in np.linspace(0.7, 1.05, 6)]
+
+
+def _apple() -> list[Disc]:
     return [(-0.2 - 0.15j, 0.6), (0.2 - 0.15j, 0.6), (0.15j, 0.66)]
 
 
-def _banana() -> list[tuple[complex, float]]:
-    return [(0.85 * np.exp(1j * a) - 0.45, 0.27 - 0.14 * a**2) for a in np.linspace(-1, 1.2, 30)]
+def _banana() -> list[Disc]:
+    """Discs along an arc, which get thinner towards its ends."""
+    discs: list[Disc] = []
+    for angle in np.linspace(-1, 1.2, 30):
+        centre = 0.85 * np.exp(1j * angle) - 0.45
+        radius = 0.27 - 0.14 * angle**2
+        discs.append((centre, radius))
+    return discs
 
 
-def _grapes() -> list[tuple[complex, float]]:
-    rows = [(-0.55, 3), (-0.1, 4), (0.35, 3), (0.8, 2)]
-    return [(complex(0.5 * (i - (n - 1) / 2), y), 0.22) for y, n in rows for i in range(n)]
+def _grapes() -> list[Disc]:
+    """Four centred rows of grapes."""
+    discs = []
+    for down, count in (-0.55, 3), (-0.1, 4), (0.35, 3), (0.8, 2):
+        for index in range(count):
+            across = 0.5 * (index - (count - 1) / 2)
+            discs.append((complex(across, down), 0.22))
+    return discs

@@ -1,21 +1,14 @@
 """Exercises whose answer is a letter, a number or a function, and how they are marked."""
 
 import copy
-import dis
-import functools
 import inspect
-import sys
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from types import CodeType
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-_LIBRARIES = {"fruitnet", "jax", "jaxlib", "numpy", "optax", "scipy", "sklearn"}
-_TOLERANCE = 0.002  # as a share of a number, so that 0.333 will do for a third
-_MOST_SHOWN = 24  # numbers of an array, beyond which only its edges are printed
+from .comparing import is_same, side_by_side, wrong_form
+from .library_use import library_names_used, library_of
 
 
 class Verdict(NamedTuple):
@@ -32,6 +25,7 @@ UNANSWERED = Verdict("unanswered", "Put your answer in place of the three dots."
 
 
 def raised(error: BaseException, hint: str) -> Verdict:
+    """The verdict on an answer that raised an error."""
     return Verdict("not yet", f"It raised {type(error).__name__}: {error}\n{hint}")
 
 
@@ -75,11 +69,12 @@ class Exercise:
         source = textwrap.dedent(inspect.getsource(self.answer)).strip()
         return source if own_name == self.name else f"{source}\n\n\n{self.name} = {own_name}"
 
-    def mark(self, answer: Any) -> Verdict:
+    def mark(self, answer: object) -> Verdict:
         """Judge an answer. Nothing that the answer does wrong is raised as an error."""
         if answer is ...:
             return UNANSWERED
-        if self.cases and (objection := self._objection(answer)):
+        objection = self._objection(answer) if self.cases else None
+        if objection is not None:
             return Verdict("not yet", objection)
         try:
             got = self._results(answer)
@@ -90,129 +85,40 @@ class Exercise:
         if self.cases and all(result is None for result in got):
             return Verdict("not yet", "Your function gives back nothing. End it with return.")
         wanted = self._results(self.answer)
-        wrong = [n for n in range(len(got)) if not _same(got[n], wanted[n])]
+        wrong = [case for case in range(len(got)) if not is_same(got[case], wanted[case])]
         if not wrong:
             return Verdict("right", self.why)
         first = wrong[0]
-        advice = self._mistake(got) or _wrong_form(got[first], wanted[first]) + self.hint
-        if self.cases:  # the expected number or letter would be the answer itself
-            advice += _side_by_side(self.cases[first], wanted[first], got[first])
+        advice = self._advice_on_mistake(got)
+        if advice is None:
+            advice = wrong_form(got[first], wanted[first]) + self.hint
+        if self.cases:  # for a number or a letter, this would give the answer away
+            advice += side_by_side(self.cases[first], wanted[first], got[first])
         return Verdict("not yet", advice)
 
-    def _objection(self, answer: Any) -> str:
+    def _objection(self, answer: object) -> str | None:
         """Why a function is not worth trying, if it is not."""
         if not callable(answer):
             return f"{self.name} should be a function, made with def."
-        if library := _library_of(answer):
+        library = library_of(answer)
+        if library is not None:
             return f"That is {library}'s own function. Write yours, with def."
-        used = set(_names_used(answer, set()))
+        used = library_names_used(answer)
         for name in self.without:
             if name in used:
                 return f"That leaves the work to {name}. Write it out yourself."
-        return ""
-
-    def _results(self, answer: Any) -> list[Any]:
-        return [answer(*copy.deepcopy(case)) for case in self.cases] or [answer]
-
-    def _mistake(self, got: list[Any]) -> str:
-        """The advice for the typical mistake that gives these results, if one does."""
-        for mistake, advice in self.mistakes.items():
-            if all(map(_same, got, self._results(mistake), strict=True)):
-                return advice
-        return ""
-
-
-def _library_of(function: Any) -> str:
-    """The library that offers this very function, if one does."""
-    module = getattr(function, "__module__", None) or ""
-    library = module.partition(".")[0]
-    is_offered = hasattr(sys.modules.get(module), getattr(function, "__name__", ""))
-    return library if library in _LIBRARIES and is_offered else ""
-
-
-def _names_used(function: Any, seen: set[int]) -> Iterator[str]:
-    """The attributes that a function reads, and the library functions that it calls by any name."""
-    if id(function) in seen:
-        return
-    seen.add(id(function))
-    if _library_of(function):
-        yield getattr(function, "__name__", "")
-    elif inspect.isfunction(function):
-        for instruction in _instructions(function.__code__):
-            if instruction.opname == "LOAD_GLOBAL":
-                yield from _names_used(function.__globals__.get(instruction.argval), seen)
-            elif instruction.opname in ("LOAD_ATTR", "IMPORT_FROM"):
-                yield instruction.argval
-    elif isinstance(function, functools.partial):
-        yield from _names_used(function.func, seen)
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    """With those of any function inside it."""
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
-
-
-def _numbers(value: Any) -> np.ndarray | None:
-    try:
-        return None if value is None or isinstance(value, str) else np.asarray(value, float)
-    except TypeError, ValueError:
         return None
 
+    def _results(self, answer: Any) -> list[object]:
+        """A function's result on each case, or else just the answer itself."""
+        if not self.cases:
+            return [answer]
+        # Each call gets its own copy, since a function may change its arguments.
+        return [answer(*copy.deepcopy(case)) for case in self.cases]
 
-def _same(got: Any, wanted: Any) -> bool:
-    if isinstance(wanted, str):
-        return isinstance(got, str) and got.strip(" ().").lower() == wanted.strip(" ().").lower()
-    numbers, right = _numbers(got), _numbers(wanted)
-    if right is None and isinstance(wanted, tuple | list):  # of arrays of several shapes, or texts
-        is_as_long = isinstance(got, tuple | list) and len(got) == len(wanted)
-        return is_as_long and all(map(_same, got, wanted, strict=True))
-    if right is None:
-        return type(got) is type(wanted) and bool(got == wanted)
-    if numbers is None or numbers.shape != right.shape:
-        return False
-    if isinstance(wanted, int):  # a count must be exact
-        return np.allclose(numbers, right, rtol=1e-9, atol=1e-9)
-    size = min(np.abs(right[np.isfinite(right)]).max(initial=0) or 1, 1)
-    return np.allclose(numbers, right, rtol=_TOLERANCE, atol=size * _TOLERANCE / 10)
-
-
-def _wrong_form(got: Any, wanted: Any) -> str:
-    """A sentence on what kind of value was due, if `got` is not even of that kind."""
-    if isinstance(wanted, str):
-        is_letter = isinstance(got, str) and len(got.strip(" ().")) == 1
-        asks_for_letter = len(wanted) == 1 and not is_letter
-        return "Answer with one of the letters, in quotes. " if asks_for_letter else ""
-    if (right := _numbers(wanted)) is None:
-        return ""
-    due = f"an array of shape {right.shape}" if right.ndim else "a single number"
-    if (numbers := _numbers(got)) is None:
-        return f"The check expected {due}, but got a {type(got).__name__}. "
-    if numbers.shape != right.shape:
-        return f"The check expected {due}, but got the shape {numbers.shape}. "
-    return ""
-
-
-def _side_by_side(case: tuple, wanted: Any, got: Any) -> str:
-    rows = {
-        "Given:": ", ".join(map(_shown, case)),
-        "Expected:": _shown(wanted),
-        "Got:": _shown(got),
-    }
-    return "".join(f"\n  {title:10}{text}" for title, text in rows.items())
-
-
-def _shown(value: Any) -> str:
-    """A value on one line."""
-    if isinstance(value, tuple):
-        return f"({', '.join(map(_shown, value))})"
-    if callable(value):
-        return getattr(value, "__name__", type(value).__name__)
-    if isinstance(value, float) or hasattr(value, "shape"):
-        text = np.array2string(
-            np.asarray(value), precision=4, separator=", ", threshold=_MOST_SHOWN, edgeitems=2
-        )
-        return " ".join(text.split())
-    return " ".join(repr(value).split())
+    def _advice_on_mistake(self, got: list[object]) -> str | None:
+        """The advice for the typical mistake that gives these results, if one does."""
+        for mistake, advice in self.mistakes.items():
+            if all(map(is_same, got, self._results(mistake), strict=True)):
+                return advice
+        return None

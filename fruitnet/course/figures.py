@@ -22,7 +22,7 @@ class Figures:
         self.paths = (path for path in numbered if may_write(path, PLOT))
         self.console = console
         self.in_windows = in_windows
-        self.waiting: list[Figure] = []  # for a window
+        self.waiting: list[Figure] = []  # those that have no window yet
         self.windows: list[Figure] = []
 
     def show(self, *_: object, **__: object) -> None:
@@ -30,7 +30,8 @@ class Figures:
         for figure in map(plt.figure, plt.get_fignums()):
             if figure in self.windows:
                 continue
-            if figure.axes or figure.artists or not self.in_windows:
+            is_blank = not figure.axes and not figure.artists
+            if not (is_blank and self.in_windows):  # `protect_windows` leaves blank ones
                 self._deliver(figure)
             plt.close(figure)
         self.protect_windows()

@@ -62,12 +62,12 @@ class Goal:
         """The answer as a learner would type it."""
         return textwrap.dedent(self.code).strip()
 
-    def mark(self, answer: Any) -> Verdict:
+    def mark(self, answer: object) -> Verdict:
         """Judge a model. Nothing that it does wrong is raised as an error."""
         if answer is ...:
             return UNANSWERED
         try:
-            with redirect_stdout(io.StringIO()):  # such as the word on which data is used
+            with redirect_stdout(io.StringIO()):  # hides notes such as which data is used
                 measures = list(self.measure(answer))
             lines = "".join(f"\n  {measure}" for measure in measures)
         except (Exception, SystemExit) as error:

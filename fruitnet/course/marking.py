@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import matplotlib.pyplot as plt
 
@@ -18,14 +17,15 @@ from .cells import Namespace, execute, new_namespace
 from .data import using
 from .exercises import Verdict
 from .figures import showing
-from .keys import Tasks, answer_key, read_key, using_key
+from .jobs import Job, Report
+from .keys import Tasks, read_key, shipped_key, using_key
 
 _SECONDS_TO_MARK = 15  # for each answer, which may itself hold an endless loop
 _LONGEST_ERROR = 300  # characters
 
 
-class Report:
-    """It is written out at each stage, so that a crash loses nothing and can be placed."""
+class Reporter:
+    """Writes the report before each step, so that after a crash it shows where that came."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -34,14 +34,14 @@ class Report:
 
     def write(self, doing: str | None) -> None:
         draft = self.path.with_suffix(".draft")
-        content = {"errors": self.errors, "verdicts": self.verdicts, "doing": doing}
+        content = Report(errors=self.errors, verdicts=self.verdicts, doing=doing)
         draft.write_text(json.dumps(content))
         draft.replace(self.path)
 
 
 @contextmanager
 def _interrupted_after(seconds: float) -> Iterator[None]:
-    """As if by Ctrl-C. A real signal also ends a sleep, but Windows has none to send."""
+    """Interrupt the code as Ctrl-C would. A signal also ends a sleep, but Windows has none."""
     main_thread = threading.get_ident()
 
     def interrupt() -> None:
@@ -58,7 +58,7 @@ def _interrupted_after(seconds: float) -> Iterator[None]:
         timer.cancel()
 
 
-def run_cells(job: dict[str, Any], namespace: Namespace, report: Report) -> None:
+def run_cells(job: Job, namespace: Namespace, report: Reporter) -> None:
     deadline = time.monotonic() + job["time_limit"]
     for number, source in job["cells"]:
         report.write(f"running cell {number}")
@@ -78,7 +78,7 @@ def run_cells(job: dict[str, Any], namespace: Namespace, report: Report) -> None
             return
 
 
-def mark(tasks: Tasks, namespace: Namespace, report: Report) -> None:
+def mark(tasks: Tasks, namespace: Namespace, report: Reporter) -> None:
     for name, task in tasks.items():
         report.write(f"{name} was being marked")
         try:
@@ -91,10 +91,10 @@ def mark(tasks: Tasks, namespace: Namespace, report: Report) -> None:
 
 def main(job_file: str, report_file: str) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    job = json.loads(Path(job_file).read_text())
-    report = Report(Path(report_file))
+    job: Job = json.loads(Path(job_file).read_text())
+    report = Reporter(Path(report_file))
     private = None if job["key"] is None else read_key(job["key"])[job["lesson"]]
-    tasks = private or answer_key()[job["lesson"]]
+    tasks = shipped_key(job["lesson"]) if private is None else private
     path = Path(job["path"])
     sys.argv = [str(path)]
     sys.path.append(str(path.absolute().parent))  # for a module that the student keeps beside it

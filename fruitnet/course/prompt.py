@@ -26,7 +26,7 @@ Anything else is run as Python, with the lesson's variables. End a def or a loop
 At an exercise, type name = your answer, or the def. A number or a letter may also stand alone."""
 
 _COMMANDS = ("back", "again", "quit", "exit", "help")
-_PASTING_SECONDS = 0.02
+_PASTING_SECONDS = 0.02  # lines that come closer together than this were not typed
 _LETTER = re.compile(r"\(?([a-eA-E])\)?")
 
 
@@ -39,7 +39,7 @@ class Prompt:
         self.steps = _steps(page)
         self.asked: list[str] = []  # the exercises so far
         self.current: list[str] = []  # those of this step
-        self.entries = itertools.count(1)
+        self.input_numbers = itertools.count(1)
         self.has_input = True
 
     def lead(self) -> None:
@@ -49,7 +49,7 @@ class Prompt:
         self._say("Press Enter to go on, or type Python. Type help for more.\n")
         position = 0
         while position < len(self.steps):
-            self._take(self.steps[position])
+            self._run_step(self.steps[position])
             match self._converse(f"[{position + 1}/{len(self.steps)}] "):
                 case "quit" | "exit":
                     return
@@ -58,13 +58,13 @@ class Prompt:
                 case "":
                     position += 1
 
-    def _take(self, step: list[int]) -> None:
-        """An exercise that comes again is only marked, since its cell would wipe the answer."""
+    def _run_step(self, step: list[int]) -> None:
+        """Show and run a step. A repeated exercise is only marked, as its cell wipes the answer."""
         for number in step:
             self.page.console.print()
             self.page.show(number)
         names = asked_in(self.page.code(step[-1]))
-        is_repeat = names and all(name in self.asked for name in names)
+        is_repeat = len(names) > 0 and all(name in self.asked for name in names)
         with self._surviving_errors():
             if is_repeat:
                 self._mark(names)
@@ -73,12 +73,12 @@ class Prompt:
         self.asked += names
         self.current = names
 
-    def _converse(self, place: str) -> str:
+    def _converse(self, progress: str) -> str:
         """Run what is typed, until it is a command to move. An empty one means to go on."""
         while self.has_input:
             self.page.figures.open_windows()
             try:
-                typed = self._read(place)
+                typed = self._read(progress)
             except KeyboardInterrupt:
                 self._say("\nType quit to leave the lesson.")
                 continue
@@ -97,18 +97,20 @@ class Prompt:
                     self._run(self._as_answer(typed))
         return ""
 
-    def _read(self, place: str) -> str:
+    def _read(self, progress: str) -> str:
         """One statement, which may take several lines, or all that was pasted."""
-        typed = input(f"{place}>>> ").lstrip()
+        typed = input(f"{progress}>>> ").lstrip()
         while _is_unfinished(typed) or (typed and _is_pasting()):
-            typed += "\n" + input(f"{'':{len(place)}}... ")
+            typed += "\n" + input(" " * len(progress) + "... ")
         return typed
 
     def _command(self, typed: str) -> str | None:
+        """The command that was typed, "" for none at all, or None if it is Python."""
         word = typed.strip().removesuffix("()").lower()
-        if not word or (word in _COMMANDS and typed.strip() not in self.namespace):
-            return word
-        return None
+        if word == "":
+            return ""
+        is_variable = typed.strip() in self.namespace
+        return word if word in _COMMANDS and not is_variable else None
 
     def _as_answer(self, typed: str) -> str:
         """A letter or a number by itself answers the exercise at hand, if that asks for one."""
@@ -116,18 +118,20 @@ class Prompt:
             return typed
         (name,) = self.current
         task = task_named(name)
-        if (letter := _LETTER.fullmatch(typed.strip())) and _asks_for(task, str):
+        letter = _LETTER.fullmatch(typed.strip())
+        if letter is not None and _asks_for(task, str):
             return f"{name} = {letter[1].lower()!r}"
         is_text = typed.startswith(("'", '"'))
-        is_due = task is None or _asks_for(task, str if is_text else Real)
-        if _is_constant(typed) and is_due:
-            return f"{name} = ({typed}\n)\n{name}"  # which also shows its value
+        is_expected = task is None or _asks_for(task, str if is_text else Real)
+        if _is_constant(typed) and is_expected:
+            # The bracket closes on a new line in case of a comment. The last line shows the value.
+            return f"{name} = ({typed}\n)\n{name}"
         return typed
 
     def _run(self, source: str) -> None:
-        """Then mark each answer that was set, or that was named and so may have been trained."""
+        """Run code, then mark each answer that it set, or that it named and so may have trained."""
         before = {name: self.namespace.get(name) for name in self.asked}
-        self.page.execute(source, f"<input {next(self.entries)}>")
+        self.page.execute(source, f"<input {next(self.input_numbers)}>")
         changed = [name for name, old in before.items() if self.namespace.get(name) is not old]
         trained = [name for name in self.current if re.search(rf"\b{name}\b", source)]
         checked = asked_in(source)
@@ -136,7 +140,8 @@ class Prompt:
     def _mark(self, names: list[str]) -> None:
         for name in names:
             answer = self.namespace.get(name, ...)
-            if task := task_named(name):
+            task = task_named(name)
+            if task is not None:
                 print(task.mark(answer))
             else:
                 hand_in(name, answer)
@@ -150,23 +155,17 @@ class Prompt:
             self._say("\nStopped.")
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
-            seen = [
-                frame
-                for frame in frames
-                if frame.filename.startswith(("<input", f"<{self.page.name},"))
-            ]
-            print(
-                *traceback.format_list(seen),
-                *traceback.format_exception_only(error),
-                sep="",
-                end="",
-            )
+            own_files = ("<input", f"<{self.page.name},")
+            seen = [frame for frame in frames if frame.filename.startswith(own_files)]
+            lines = traceback.format_list(seen) + traceback.format_exception_only(error)
+            print("".join(lines), end="")
 
     def _say(self, text: str) -> None:
         self.page.console.print(text, style="dim", highlight=False, markup=False)
 
 
 def _steps(page: Page) -> list[list[int]]:
+    """The numbers of the cells in each step."""
     steps: list[list[int]] = [[]]
     for number in range(len(page.cells)):
         steps[-1].append(number)

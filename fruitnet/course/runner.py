@@ -2,24 +2,25 @@
 
 from pathlib import Path
 
+from .._util.checks import check_choice
 from .._util.text import legible_output
 from .catalogue import find
 from .cells import Namespace
-from .data import check_choice, using
-from .keys import Place, using_key
+from .data import DATA_CHOICES, using
+from .keys import StrPath, using_key
 
 DEFAULT_OUT = "fruitnet-figures"
 _WIDEST = 104  # columns: a line of code and its indent
 
 
 def run(
-    name: int | Place,
+    name: int | StrPath,
     *,
-    out: Place | None = None,
+    out: StrPath | None = None,
     data: str | None = None,
     step: bool = False,
     solutions: bool = False,
-    key: Place | None = None,
+    key: StrPath | None = None,
 ) -> Namespace:
     """Show a lesson's prose, code and results, and return the variables it ends with.
 
@@ -37,9 +38,10 @@ def run(
     from .prompt import Prompt
 
     lesson = find(name)
-    check_choice(data, "data")
+    if data is not None:
+        check_choice("data", data, DATA_CHOICES)
     tasks = lesson.private_key(key)
-    folder = Path(out or DEFAULT_OUT).expanduser().absolute()
+    folder = Path(DEFAULT_OUT if out is None else out).expanduser().absolute()
     if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file; name a folder for the figures")
     folder.mkdir(parents=True, exist_ok=True)

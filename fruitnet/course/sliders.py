@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any
 
 from .._util.notebooks import is_in_notebook
 from .._util.signatures import signature_of
 
+type Range = tuple[float, ...] | list[object]
 
-def sliders(show: Callable[..., Any], **ranges: tuple[float, ...] | list[Any]) -> None:
+
+def sliders(show: Callable[..., object], **ranges: Range) -> None:
     """Call `show`, and in a notebook call it again whenever one of its sliders moves.
 
     Each range is (least, most), (least, most, step) or a list of values. The sliders start at the
@@ -25,24 +26,31 @@ def sliders(show: Callable[..., Any], **ranges: tuple[float, ...] | list[Any]) -
         _interact(show, ranges, start)
         return
     show()
-    call = f"{show.__name__}({', '.join(f'{name}={value!r}' for name, value in start.items())})"
-    print(f"To try other values, call {call} with your own.")
+    arguments = ", ".join(f"{name}={value!r}" for name, value in start.items())
+    print(f"To try other values, call {show.__name__}({arguments}) with your own.")
     if is_in_notebook():
         print("For sliders, run %pip install ipywidgets, and then start Jupyter again.")
 
 
-def _start(show: Callable[..., Any], name: str, values: tuple[float, ...] | list[Any]) -> Any:
-    """It is checked in a terminal too, where a lesson's author will try it first."""
+def _start(show: Callable[..., object], name: str, values: Range) -> object:
+    """Where a slider starts. This is checked in a terminal too, where an author tries it first."""
     parameter = signature_of(show).parameters.get(name)
     if parameter is None or parameter.default is parameter.empty:
         raise ValueError(f"{show.__name__} needs a parameter {name} with a default, for its slider")
     start = parameter.default
-    if not (start in values if isinstance(values, list) else values[0] <= start <= values[1]):
+    if isinstance(values, list):
+        is_on_slider = start in values
+    else:
+        least, most, *_ = values
+        is_on_slider = least <= start <= most
+    if not is_on_slider:
         raise ValueError(f"the default {name}={start!r} is not on its slider, {values}")
     return start
 
 
-def _interact(show: Callable[..., Any], ranges: dict[str, Any], start: dict[str, Any]) -> None:
+def _interact(
+    show: Callable[..., object], ranges: dict[str, Range], start: dict[str, object]
+) -> None:
     import ipywidgets
     from IPython.display import display
 
@@ -55,11 +63,10 @@ def _interact(show: Callable[..., Any], ranges: dict[str, Any], start: dict[str,
             continue
         are_whole = all(isinstance(value, int) for value in (*values, start[name]))
         slider = ipywidgets.IntSlider if are_whole else ipywidgets.FloatSlider
-        controls[name] = slider(
-            **dict(zip(("min", "max", "step"), values, strict=False)), **settings
-        )
+        limits = dict(zip(("min", "max", "step"), values, strict=False))  # the step is optional
+        controls[name] = slider(**limits, **settings)
 
-    def redraw(**chosen: Any) -> None:
-        show(**chosen)
+    def redraw(**chosen: object) -> None:
+        show(**chosen)  # without returning its result, which ipywidgets would display
 
     display(ipywidgets.interactive(redraw, **controls))

@@ -3,13 +3,16 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import rgb_to_hsv, to_hex, to_rgb
+from matplotlib.collections import Collection
+from matplotlib.colors import rgb_to_hsv, to_hex, to_rgb, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.text import Text as PlotText
 from PIL import Image, ImageChops
 from rich.console import Console
@@ -17,6 +20,7 @@ from rich.text import Text
 
 from .._util.text import printable
 
+# The sizes and thresholds here were chosen by eye.
 _MOST_COLUMNS = 96
 _LINES_FOR_WORDS = 7  # so that the picture and its title, axes and legend fit on one screen
 _FEWEST_LINES = 12
@@ -33,9 +37,10 @@ _PALE = 0.45
 def draw(figure: Figure, console: Console) -> None:
     """Print the title, the picture, the axes' names and ranges, and the legend."""
     panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
-    titles = [figure.get_suptitle(), " | ".join(filter(None, (ax.get_title() for ax in panels)))]
-    for title in filter(None, titles):
-        console.print(Text(printable(title), "bold"))
+    panel_titles = [ax.get_title() for ax in panels if ax.get_title()]
+    for title in figure.get_suptitle(), " | ".join(panel_titles):
+        if title:
+            console.print(Text(printable(title), "bold"))
     columns = min(console.width, _MOST_COLUMNS)
     lines = max(console.height - _LINES_FOR_WORDS, _FEWEST_LINES)
     pixels = _shrunk(_without_words(figure), columns, lines)
@@ -45,7 +50,8 @@ def draw(figure: Figure, console: Console) -> None:
         console.print(line, no_wrap=True)
     if panels and panels[0].axison:
         console.print(Text(printable(_ranges(panels[0]))))
-    if entries := list(_legend(figure)):
+    entries = list(_legend_entries(figure))
+    if entries:
         console.print(Text("   ").join(entries))
 
 
@@ -104,16 +110,17 @@ def _character(hue: float, saturation: float, brightness: float) -> str:
 
 
 def _ranges(ax: Axes) -> str:
-    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    left, right = ax.get_xlim()
+    bottom, top = ax.get_ylim()
     across = f"Across: {ax.get_xlabel() or 'x'}, {left:.3g} to {right:.3g}."
     return f"{across} Up: {ax.get_ylabel() or 'y'}, {bottom:.3g} to {top:.3g}."
 
 
-def _legends(figure: Figure) -> list[Any]:
-    return [*figure.legends, *filter(None, (ax.get_legend() for ax in figure.axes))]
+def _legends(figure: Figure) -> list[Legend]:
+    return figure.findobj(Legend)
 
 
-def _legend(figure: Figure) -> Iterator[Text]:
+def _legend_entries(figure: Figure) -> Iterator[Text]:
     colours = {
         text.get_text(): _colour_of(handle)
         for legend in _legends(figure)
@@ -124,9 +131,12 @@ def _legend(figure: Figure) -> Iterator[Text]:
         yield Text.assemble((sample, f"{colour} on {colour}"), " ", printable(name))
 
 
-def _colour_of(handle: Any) -> str:
-    """Of a line, or of a patch or a set of points."""
+def _colour_of(handle: Artist | None) -> str:
+    """The colour of a legend's line, patch or set of points."""
     if isinstance(handle, Line2D):
         return to_hex(handle.get_color())
-    faces = np.reshape(handle.get_facecolor(), (-1, 4))
-    return to_hex(faces[0] if len(faces) else "grey")
+    if isinstance(handle, Patch | Collection):
+        faces = to_rgba_array(handle.get_facecolor())
+        if len(faces) > 0:
+            return to_hex(faces[0])
+    return to_hex("grey")

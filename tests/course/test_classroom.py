@@ -156,6 +156,18 @@ def test_scripts_are_read_as_jupyter_and_colab_save_them(script, tmp_path):
     assert course.score("copy.py", key="answers").right == 1
 
 
+def test_a_private_key_is_read_once_for_a_whole_class(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(scoring, "_run_apart", lambda *_: {"verdicts": {}, "errors": []})
+    write_lesson(tmp_path)
+    with Path("answers/sums.py").open("a") as key:
+        key.write("print('reading the key')\n")
+    for name in "ada.ipynb", "bob.ipynb":
+        hand_in(name, "product = 42")
+    assert command("--check", "copies", "--key", "answers") == 0
+    output = capsys.readouterr().out
+    assert output.count("0 of 3 right") == 2 and output.count("reading the key") == 1
+
+
 def test_a_copy_is_never_taken_for_another_lesson(tmp_path, monkeypatch):
     monkeypatch.setattr(scoring, "_run_apart", lambda *_: {"verdicts": {}, "errors": []})
     lesson = write_lesson(tmp_path)

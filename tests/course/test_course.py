@@ -140,7 +140,7 @@ def test_the_choice_of_data_is_binding(write, monkeypatch, call):
 
 
 def test_an_unknown_choice_of_data_is_refused(write, monkeypatch):
-    with pytest.raises(ValueError, match="data must be 'real' or 'bundled', not 'fake'"):
+    with pytest.raises(ValueError, match="data must be one of 'real', 'bundled'; got 'fake'"):
         course.run(write(), data="fake")
     monkeypatch.setenv("FRUITNET_LESSON_DATA", "fake")
     with pytest.raises(ValueError, match="FRUITNET_LESSON_DATA must be"):

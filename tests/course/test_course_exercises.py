@@ -6,6 +6,7 @@ import pytest
 
 import fruitnet as fn
 from fruitnet import course
+from fruitnet.course import keys
 from fruitnet.course.keys import answer_key, asked_in
 
 TASKS = {name: each for lesson in answer_key().values() for name, each in lesson.items()}
@@ -99,12 +100,40 @@ def test_a_wrong_function_is_shown_beside_the_right_result_but_a_number_is_not()
         "softmax = 1\ndef my_softmax(x): return fn.softmax(x)",
         "from scipy.special import softmax as s\nmy_softmax = lambda x: s(x, axis=-1)",
         "def helper(x): return fn.softmax(x)\ndef my_softmax(x): return helper(x)",
+        "class Own:\n def softmax(_, x): return fn.softmax(x)\n"
+        "def my_softmax(x): return Own().softmax(x)",
+        "class Own:\n def run(_, x): return fn.softmax(x)\nmy_softmax = Own().run",
     ],
 )
 def test_a_librarys_function_is_no_answer(code):
     typed = {"fn": fn}
     exec(code, typed)
     assert EXERCISES["my_softmax"].mark(typed["my_softmax"]).outcome == "not yet"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class Own:\n def softmax(_, x): return by_hand(x)\n"
+        "def my_softmax(x): return Own().softmax(x)",
+        "class Own:\n @staticmethod\n def softmax(x): return by_hand(x)\n"
+        "def my_softmax(x): return Own.softmax(x)",
+        "def my_softmax(x):\n class Own:\n  def softmax(_): return by_hand(x)\n"
+        " return Own().softmax()",
+    ],
+)
+def test_a_learners_own_method_may_share_a_librarys_name(code):
+    exercise = EXERCISES["my_softmax"]
+    typed = {"by_hand": exercise.answer}
+    exec(code, typed)
+    assert exercise.mark(typed["my_softmax"]).outcome == "right"
+
+
+def test_a_check_loads_only_its_own_lessons_key():
+    keys.shipped_key.cache_clear()
+    course.check("number_count", ...)
+    assert keys.shipped_key.cache_info().currsize == 1
+    assert all(keys.task_named(name).name == name for name in TASKS)
 
 
 def test_numbers_are_compared_by_their_own_size():
