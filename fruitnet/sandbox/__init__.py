@@ -3,17 +3,18 @@
 import os
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._util.notebooks import is_in_notebook
 
 if TYPE_CHECKING:
     from .server import Server
+    from .sources import Data
 
 __all__ = ["playground"]
 
 
-def playground(data: Any = None) -> None:
+def playground(data: Data | None = None) -> None:
     """Show the playground: under the cell in a notebook, or else in the browser until Ctrl-C.
 
     `data` is what it starts with: "spirals", "rings", "xor", "moons" or "fruit", the path of a
@@ -28,7 +29,7 @@ def playground(data: Any = None) -> None:
         show_in_browser(server)
 
 
-def start(data: Any = None, port: int = 0) -> Server:
+def start(data: Data | None = None, port: int = 0) -> Server:
     """Serve the playground from a thread. Port 0 means any that is free."""
     if find_spec("bokeh") is None:
         raise ModuleNotFoundError(
@@ -41,7 +42,7 @@ def start(data: Any = None, port: int = 0) -> Server:
     return Server(partial(Page, data=data), port)
 
 
-def _check_data(data: Any) -> None:
+def _check_data(data: object) -> None:
     """Refuse what is no data at all. A table's own faults are shown on the page."""
     from ..datasets import Dataset
     from .sources import BUILT_IN

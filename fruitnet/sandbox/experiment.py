@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -20,6 +20,8 @@ from .sources import Source
 # A healthy run's loss hardly rises above a blind guess's, and its weights stay near 10.
 _ALARMING_RISE = 2
 _ALARMING_WEIGHT = 1000
+
+type Examples = tuple[np.ndarray, np.ndarray]  # inputs, and their one-hot targets
 
 
 @dataclass
@@ -67,7 +69,8 @@ class Experiment:
         self.epoch = 0
         self.has_overflowed = False
         self.curve: list[tuple[int, float, float]] = []  # epoch, training and held-out loss
-        self._usual_losses: dict[str, float] = {}  # by name: the first, or a blind guess's if worse
+        # For each loss by its name, its first value, or a blind guess's if that is worse.
+        self._usual_losses: dict[str, float] = {}
         self.choose(method)
 
     @property
@@ -109,19 +112,19 @@ class Experiment:
 
     def _begin_stage(self) -> None:
         method = self.method
-        if self.stages and method.shares_state_with(self.stages[-1].method):
-            fn.adjust(self.opt, method.rate)
-        else:
+        if not self.stages or not method.shares_state_with(self.stages[-1].method):
             rule = getattr(fn, method.optimiser)(method.rate)
             if method.decay:
                 rule = fn.OptimiserChain(fn.WeightDecay(method.decay), rule)
-            self.opt: Any = fn.setup(rule, self.model)
+            self.opt = fn.setup(rule, self.model)
+        else:
+            fn.adjust(self.opt, method.rate)
         self.stages.append(Stage(method))
 
     def _measure(self) -> None:
-        error = getattr(fn, self.method.loss)
+        loss_function = getattr(fn, self.method.loss)
         parts = [self.training, self.held_out]
-        scores, responses = _evaluate(error, self.model, parts, self._grid)
+        scores, responses = _evaluate(loss_function, self.model, parts, self._grid)
         training, held_out = (Score(*score) for score in np.asarray(scores).tolist())
         layers = self.model.layers[:-1]  # all but softmax
         self.snapshot = Snapshot(
@@ -134,9 +137,8 @@ class Experiment:
         if self.method.loss not in self._usual_losses:
             _, targets = self.training
             guesses = np.full(targets.shape, 1 / len(self.points.classes))
-            self._usual_losses[self.method.loss] = max(
-                training.loss, float(error(guesses, targets))
-            )
+            blind_loss = float(loss_function(guesses, targets))
+            self._usual_losses[self.method.loss] = max(training.loss, blind_loss)
         self.curve.append((self.epoch, training.loss, held_out.loss))
 
 
@@ -146,19 +148,21 @@ def _network(sizes: list[int], activation: str) -> fn.Chain:
     return fn.Chain(*layers, fn.Dense(*last), fn.softmax)
 
 
-def _loss(error: Callable[..., jax.Array], model: fn.Chain, x: Any, y: Any) -> jax.Array:
-    return error(model(x), y)
+def _loss(
+    loss_function: Callable[..., jax.Array], model: fn.Chain, x: jax.Array, y: jax.Array
+) -> jax.Array:
+    return loss_function(model(x), y)
 
 
-@partial(jax.jit, static_argnames="error")
+@partial(jax.jit, static_argnames="loss_function")
 def _evaluate(
-    error: Callable[..., jax.Array], model: fn.Chain, parts: list[Any], grid: jax.Array
+    loss_function: Callable[..., jax.Array], model: fn.Chain, parts: list[Examples], grid: jax.Array
 ) -> tuple[jax.Array, list[jax.Array]]:
     """Each part's loss and accuracy, and each layer's response on the grid, in one call."""
     scores = []
     for x, y in parts:
         probabilities = model(x)
-        scores.append([error(probabilities, y), fn.accuracy(probabilities, y)])
+        scores.append([loss_function(probabilities, y), fn.accuracy(probabilities, y)])
     responses = [grid]
     for layer in model.layers:
         responses.append(layer(responses[-1]))

@@ -43,7 +43,8 @@ class Neuron:
 
     def landscape(self) -> np.ndarray:
         """The loss at the present bias, with a column for each w₁ and a row for each w₂."""
-        return np.asarray(_landscape(self.x, self.y, float(self.weights[2])))
+        _, _, bias = self.weights
+        return np.asarray(_landscape(self.x, self.y, float(bias)))
 
     def go_downhill(self) -> None:
         """Take some steps of gradient descent, and round the weights as the sliders do."""
@@ -61,7 +62,8 @@ def _loss(model: fn.Dense, x: jax.Array, y: jax.Array) -> jax.Array:
 
 @jax.jit
 def _landscape(x: jax.Array, y: jax.Array, bias: float) -> jax.Array:
-    centres = ((jnp.arange(LANDSCAPE) + 0.5) / LANDSCAPE * 2 - 1) * REACH
+    shares = (jnp.arange(LANDSCAPE) + 0.5) / LANDSCAPE  # the middle of each cell, from 0 to 1
+    centres = (2 * shares - 1) * REACH
     w1, w2 = jnp.meshgrid(centres, centres)
     outputs = fn.σ(w1[..., None] * x[:, 0] + w2[..., None] * x[:, 1] + bias)
     return ((outputs - y[:, 0]) ** 2).mean(axis=-1)

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 
 import fruitnet as fn
 
 from .sources import Source
 
-TRAINING_SHARE = 0.7
+TRAINING_SHARE = 0.7  # a rough choice, which leaves enough held-out points for a steady loss
 GRID = 144  # cells along each side; a cell is then about three pixels wide on a laptop
 _MARGIN = 0.06  # around the points, as a share of their range
 
@@ -48,20 +49,19 @@ class Points:
             len(data), TRAINING_SHARE, stratified=data.y
         )
         training = self.x[self.training_rows]
-        self.mean = training.mean(axis=0)
-        self.spread = training.std(axis=0)
         for name, width in zip(source.columns, np.ptp(training, axis=0), strict=True):
             if width == 0:
                 raise ValueError(f"{name!r} is the same in every training row. Choose another.")
-        if not np.isfinite(self.spread).all():
+        if not np.isfinite(training.std(axis=0)).all():
             raise ValueError("These numbers are too large to standardise. Use larger units.")
+        self.scaler = StandardScaler().fit(training)
         margin = _MARGIN * np.ptp(self.x, axis=0)
         self.low = self.x.min(axis=0) - margin
         self.high = self.x.max(axis=0) + margin
 
     def inputs(self, x: np.ndarray, names: Sequence[str] = ("a", "b")) -> np.ndarray:
         """What a model is given for the points `x`: a column for each of these `INPUTS`."""
-        a, b = ((x - self.mean) / self.spread).T
+        a, b = self.scaler.transform(x).T
         return np.column_stack([INPUTS[name].compute(a, b) for name in names])
 
     def grid(self) -> np.ndarray:

@@ -43,7 +43,7 @@ def neuron_script(neuron: Neuron, design: Design) -> str:
     lines = [
         *_points(neuron.points.source, design),
         "inputs = np.column_stack([a, b])[rows]",
-        f"targets = 1.0 * (data.y[rows, None] == {neuron.wanted})",
+        f"targets = (data.y[rows, None] == {neuron.wanted}).astype(float)",
         "",
         f"neuron = fn.Dense([[{w1}, {w2}]], [{bias}], fn.sigmoid)",
         'print("loss", fn.mse(neuron(inputs), targets))',
@@ -54,6 +54,7 @@ def neuron_script(neuron: Neuron, design: Design) -> str:
 def _points(source: Source, design: Design) -> list[str]:
     lines = [
         "import numpy as np",
+        "from sklearn.preprocessing import StandardScaler",
         "import fruitnet as fn",
         "",
         f"fn.seed({design.seed})",
@@ -66,7 +67,7 @@ def _points(source: Source, design: Design) -> list[str]:
     return [
         *lines,
         f"rows, rest = fn.splitobs(len(x), {TRAINING_SHARE}, stratified=data.y)",
-        "a, b = ((x - x[rows].mean(axis=0)) / x[rows].std(axis=0)).T",
+        "a, b = StandardScaler().fit(x[rows]).transform(x).T",
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +14,12 @@ from .._util.checks import check_choice
 from ..datasets import Dataset, fruit, read_table, toy
 from ..datasets.tables import LABEL_NAMES, Table, naming
 from ..tables.cells import distinct
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+type PathOrFrame = str | os.PathLike[str] | pd.DataFrame
+type Data = PathOrFrame | Dataset  # the text may also be a name in `BUILT_IN`
 
 BUILT_IN = {
     "spirals": "Spirals",
@@ -70,12 +76,15 @@ def from_dataset(data: Dataset) -> Source:
 class OwnTable:
     """The learner's file or data frame, and which of its columns the playground can use."""
 
-    def __init__(self, table: Any, name: str | None = None) -> None:
+    def __init__(self, table: PathOrFrame, name: str | None = None) -> None:
         """`name` is what the learner calls a file, if `table` is the path of a copy."""
         self.table = table
         self.is_file = isinstance(table, str | os.PathLike)
-        self.path = name or (os.path.abspath(os.path.expanduser(table)) if self.is_file else "")
-        self.title = Path(self.path).name or "Your data frame"
+        if name is not None:
+            self.path = name
+        elif isinstance(table, str | os.PathLike):
+            self.path = os.path.abspath(os.path.expanduser(table))
+        self.title = Path(self.path).name if self.is_file else "Your data frame"
         try:
             with naming(table):
                 self._find_columns(Table(table))
@@ -97,10 +106,7 @@ class OwnTable:
                 "beside two columns of numbers, the playground needs a column of labels "
                 f"with 2 to {MOST_CLASSES} different values. Add one."
             )
-        complete = [name for name in usable if cells.column(name).notna().all()] or usable
-        marked = [name for name in complete if name.casefold() in LABEL_NAMES]
-        last = [name for name in complete if name == names[-1]]
-        self.usual_label = (marked or last or complete)[0]
+        self.usual_label = _likeliest_label(cells, usable, last_column=names[-1])
 
     def usual_columns(self) -> tuple[str, str, str]:
         """The columns to start with: across, up and the label."""
@@ -137,9 +143,21 @@ class UploadedTable(OwnTable):
         folder = mkdtemp(prefix="fruitnet-")
         weakref.finalize(self, rmtree, folder, ignore_errors=True)
         suffix = Path(name).suffix  # the reader tells workbooks from text by this
-        copy = Path(folder, "table" + (suffix if suffix[1:].isalnum() else ""))
+        if not suffix.removeprefix(".").isalnum():
+            suffix = ""
+        copy = Path(folder, f"table{suffix}")
         copy.write_bytes(content)
         super().__init__(copy, name)
+
+
+def _likeliest_label(cells: Table, candidates: list[str], last_column: str) -> str:
+    """Prefer a column with no empty cell, then one that is named like a label, then the last."""
+
+    def merit(name: str) -> tuple[bool, bool, bool]:
+        is_complete = bool(cells.column(name).notna().all())
+        return is_complete, name.casefold() in LABEL_NAMES, name == last_column
+
+    return max(candidates, key=merit)
 
 
 def _holds_numbers(cells: Table, name: str) -> bool:

@@ -56,7 +56,7 @@ def test_a_new_rate_goes_on_but_a_new_design_starts_again(page):
 def test_each_line_of_the_diagram_joins_its_weights_neurons(page):
     diagram = page.network.diagram
     shown = page.network.frames.cells[f"{diagram.lines.id}.weight"]
-    heights = dict(zip(diagram.places, diagram.tiles.data["y"], strict=True))
+    heights = dict(zip(diagram.neurons, diagram.tiles.data["y"], strict=True))
     lines = diagram.lines.data
     [line] = np.flatnonzero(shown == page.network.experiment.model[1].weight[4, 2])
     assert (lines["y0"][line], lines["y1"][line]) == (heights[1, 2], heights[2, 4])

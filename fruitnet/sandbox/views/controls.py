@@ -22,8 +22,8 @@ from ..settings import (
 )
 from .look import button, menu, on_change, styled
 
-_NEW_LAYER = 4  # neurons
-_LAST_SEED = 9999
+_NEW_LAYER = 4  # neurons: half of the most, so that it can grow or shrink
+_LAST_SEED = 9999  # a rough choice
 _SMALL_BUTTON = ".bk-btn { min-height: 26px; }"
 _INPUT_BUTTONS = """
 .bk-btn-group { flex-wrap: wrap; gap: 4px; }
@@ -75,7 +75,7 @@ class DesignControls:
 
     def design(self, noise: float) -> Design:
         inputs = tuple(name for index, name in enumerate(INPUTS) if index in self.inputs.active)
-        seed = int(self.seed.value or 0)  # the box may be empty
+        seed = 0 if self.seed.value is None else int(self.seed.value)  # the box may be empty
         return Design(noise, inputs, tuple(self.hidden), self.activation.value, seed)
 
     def add_layer(self) -> None:

@@ -27,13 +27,14 @@ class Curves:
 
     def show(self, curve: list[tuple[int, float, float]]) -> None:
         stride = math.ceil(len(curve) / _MOST_DRAWN)
-        epoch, training, held_out = np.array([*curve[::stride], curve[-1]], np.float32).T.copy()
+        drawn = np.array([*curve[::stride], curve[-1]], np.float32)
+        epoch, training, held_out = np.ascontiguousarray(drawn.T)
         losses = np.concatenate([training, held_out])
         highest = losses[np.isfinite(losses)].max(initial=_LOWEST_TOP)
         # The axes grow in jumps, so that they are seldom drawn again.
-        self.plot.set_limits(
-            (0, 0), (_round_up(max(epoch[-1], _FEWEST_EPOCHS)), _round_up(highest))
-        )
+        right = _round_up(max(epoch[-1], _FEWEST_EPOCHS))
+        top = _round_up(highest)
+        self.plot.set_limits((0, 0), (right, top))
         self.frames.fill(self.source, epoch=epoch, training=training, held_out=held_out)
 
 

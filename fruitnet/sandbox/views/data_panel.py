@@ -10,7 +10,7 @@ from bokeh.models.widgets import FileInput, Select, Slider
 
 from ...datasets import Dataset
 from ..server import LARGEST_UPLOAD
-from ..sources import BUILT_IN, OwnTable, Source, UploadedTable, built_in, from_dataset
+from ..sources import BUILT_IN, Data, OwnTable, Source, UploadedTable, built_in, from_dataset
 from .look import menu, on_change, styled
 
 _OWN = "own"
@@ -24,7 +24,7 @@ input.bk-input::file-selector-button { margin: 0; width: 100%; }
 
 # The name and the content arrive together, and a file too large for the websocket stays behind.
 _SEND_FILE = """
-const fits = cb_obj.value.length * 3 / 4 <= largest
+const fits = cb_obj.value.length * 3 / 4 <= largest  // base64 has 4 letters for 3 bytes
 upload.data = {name: [cb_obj.filename], content: [fits ? cb_obj.value : null]}
 """
 
@@ -61,7 +61,7 @@ class DataPanel:
         on_change([self.noise], "value_throttled", lambda: self._attempt(self._reload))
         on_change([self.upload], "data", lambda: self._attempt(self._receive))
 
-    def start(self, data: Any) -> None:
+    def start(self, data: Data | None) -> None:
         """Begin with what `fn.playground` was given, or with the spirals if that is refused."""
         self._attempt(self._load)
         if isinstance(data, str) and data in BUILT_IN:

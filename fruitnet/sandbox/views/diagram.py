@@ -23,12 +23,12 @@ from .look import (
     signed_picture,
 )
 
-Place = tuple[int, int]  # a column, counted from the inputs, and a neuron in it
+NeuronIndex = tuple[int, int]  # a column, counted from the inputs, and a row in it
 
 _STRIDE = 4  # a neuron's picture takes every fourth cell of the grid
-_TILE = GRID // _STRIDE
+_TILE = GRID // _STRIDE  # cells along each side of that picture
 _GAP = 8  # cells between two neurons' pictures
-_PITCH = _TILE + _GAP
+_PITCH = _TILE + _GAP  # cells from the top of one picture to the top of the next
 _LARGEST_TILE = 96  # pixels
 _TILE_SHARE = 0.5  # of a column's width, at most; the rest is for the weights
 _FULL_WEIGHT = 4  # the size of weight that gets nearly the thickest line
@@ -46,7 +46,7 @@ class Diagram:
         self.side = 0.0  # of a picture
         self.sizes: list[int] = []
         self.input_names: tuple[str, ...] = ()
-        self.places: list[Place] = []
+        self.neurons: list[NeuronIndex] = []
         self.frames = frames
         self.redraw = redraw
 
@@ -86,18 +86,18 @@ class Diagram:
             plot.on_change(side, self._resize)
 
     @property
-    def picked(self) -> Place | None:
+    def picked(self) -> NeuronIndex | None:
         """The neuron that the learner has clicked on, if any."""
         for index in self.tiles.selected.indices:
-            if index < len(self.places):
-                return self.places[index]
+            if index < len(self.neurons):
+                return self.neurons[index]
         return None
 
     def show_network(self, sizes: list[int], input_names: tuple[str, ...]) -> None:
         """Lay out a network with this many neurons in each column. `show` then fills it in."""
         self.sizes = sizes
         self.input_names = input_names
-        self.places = [(column, row) for column, size in enumerate(sizes) for row in range(size)]
+        self.neurons = [(column, row) for column, size in enumerate(sizes) for row in range(size)]
         self._lay_out()
 
     def show(self, snapshot: Snapshot) -> None:
@@ -151,8 +151,8 @@ class Diagram:
         self.tiles.data = {
             "x": np.repeat(xs, self.sizes),
             "y": np.concatenate(ys),
-            "side": [side] * len(self.places),
-            "hint": [""] * len(self.places),
+            "side": [side] * len(self.neurons),
+            "hint": [""] * len(self.neurons),
         }
         self.names.data = {
             "x": [xs[0] - side / 2 - _GAP / 2] * self.sizes[0],
@@ -162,10 +162,10 @@ class Diagram:
 
 
 def neuron_picture(
-    snapshot: Snapshot, place: Place, strength: float, stride: int = 1
+    snapshot: Snapshot, neuron: NeuronIndex, strength: float, stride: int = 1
 ) -> np.ndarray:
     """An output neuron in its class's colour, or any other by the sign of its response."""
-    column, row = place
+    column, row = neuron
     response = snapshot.responses[column][::stride, ::stride, row]
     if column == len(snapshot.responses) - 1:
         return class_picture(row, strength * response)

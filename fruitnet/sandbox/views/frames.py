@@ -4,7 +4,6 @@ Left to itself, Bokeh sends a message for each change, and lays out the page aga
 """
 
 from collections.abc import Callable
-from typing import Any
 
 from bokeh.models import ColumnDataSource, CustomJS
 
@@ -36,14 +35,14 @@ class Frames:
 
     def __init__(self) -> None:
         self.number = 0
-        self.cells: dict[str, Any] = {}
+        self.cells: dict[str, object] = {}
         self.message = ColumnDataSource({"number": [0]})
         self.receipt = ColumnDataSource({"number": [0]})
         arguments = {"message": self.message, "receipt": self.receipt}
         self.unpack = CustomJS(args=arguments, code=_UNPACK)
         self.message.js_on_change("data", self.unpack)
 
-    def fill(self, source: ColumnDataSource, **columns: Any) -> None:
+    def fill(self, source: ColumnDataSource, **columns: object) -> None:
         """Replace these columns of `source` in the next frame."""
         for name, column in columns.items():
             self.cells[f"{source.id}.{name}"] = column

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from bokeh.model import Model
 from bokeh.models import BasicTicker, GridBox, Range1d
 from bokeh.models.widgets import Button, Select
 from bokeh.plotting import figure
@@ -48,13 +49,13 @@ def button(label: str, action: Callable[[], None], css: str = "", **options: Any
     return widget
 
 
-def menu(title: str, choices: Iterable[Any], value: Any, prefix: str = "") -> Select:
+def menu(title: str, choices: Iterable[object], value: Any, prefix: str = "") -> Select:
     """A drop-down list, whose value is one of the `choices` and not its text."""
     options: list[Any] = [(choice, f"{prefix}{choice}") for choice in choices]
     return Select(title=title, options=options, value=value, **styled())
 
 
-def on_change(widgets: Iterable[Any], name: str, action: Callable[[], None]) -> None:
+def on_change(widgets: Iterable[Model], name: str, action: Callable[[], None]) -> None:
     """Call `action` whenever the property of this name changes in any of the widgets."""
     for widget in widgets:
         widget.on_change(name, lambda attr, old, new: action())
@@ -104,19 +105,23 @@ def _shades(colour: str) -> np.ndarray:
     return (255 * channels).astype(np.uint8).view(np.uint32)[:, 0]
 
 
-_SIGNED_SHADES = np.stack([_shades(NEGATIVE), _shades(POSITIVE)])
+_POSITIVE_SHADES = _shades(POSITIVE)
+_NEGATIVE_SHADES = _shades(NEGATIVE)
 _CLASS_SHADES = np.stack([_shades(colour) for colour in CLASS_COLOURS])
 
 
 def _levels(strength: np.ndarray) -> np.ndarray:
-    return (np.fmin(np.fmax(strength, 0), 1) * (_SHADES - 1)).astype(np.uint8)  # NaN gives 0
+    """The number of the shade for each strength from 0 to 1."""
+    clipped = np.fmin(np.fmax(strength, 0), 1)  # unlike np.clip, this turns NaN into 0
+    return (clipped * (_SHADES - 1)).astype(np.uint8)
 
 
 def signed_picture(values: np.ndarray, strength: float) -> np.ndarray:
     """Green below zero and purple above, at this `strength` for the value furthest from zero."""
     sizes = np.where(np.isfinite(values), np.abs(values), 0)
-    shares = sizes / (sizes.max() or 1)
-    return _SIGNED_SHADES[(values > 0).astype(np.uint8), _levels(strength * shares)]
+    largest = sizes.max()
+    levels = _levels(strength * sizes / largest) if largest > 0 else _levels(sizes)
+    return np.where(values > 0, _POSITIVE_SHADES[levels], _NEGATIVE_SHADES[levels])
 
 
 def class_picture(label: int | np.ndarray, strength: np.ndarray) -> np.ndarray:

@@ -77,11 +77,11 @@ class NetworkView:
     def draw(self) -> None:
         experiment = self.experiment
         snapshot = experiment.snapshot
-        place = self.diagram.picked
-        if place is None:
+        picked = self.diagram.picked
+        if picked is None:
             self.plane.show_picture(boundary_picture(snapshot.responses[-1]))
         else:
-            self.plane.show_picture(neuron_picture(snapshot, place, BACKGROUND))
+            self.plane.show_picture(neuron_picture(snapshot, picked, BACKGROUND))
         self.diagram.show(snapshot)
         self.curves.show(experiment.curve)
         self.frames.show(

@@ -23,9 +23,7 @@ class NeuronView:
     neuron: Neuron
     design: Design
 
-    def __init__(
-        self,
-    ) -> None:
+    def __init__(self) -> None:
         self.frames = Frames()
         self.is_updating = False  # the widgets are being set by this code, not by the learner
         self.wanted = menu("Class to pick out", [], 0)

@@ -9,7 +9,7 @@ from bokeh.model import Model
 from bokeh.models import CustomJS
 
 from ..experiment import Experiment
-from ..sources import MOST_CLASSES, Source
+from ..sources import MOST_CLASSES, Data, Source
 from .curves import HELD_OUT
 from .data_panel import DataPanel
 from .frames import Frames
@@ -33,7 +33,7 @@ class Page:
     source: Source
     noise: float
 
-    def __init__(self, document: Document, data: Any = None) -> None:
+    def __init__(self, document: Document, data: Data | None = None) -> None:
         self.notices = Frames()
         self.network = NetworkView(self.restart)
         self.neuron = NeuronView()
@@ -67,6 +67,7 @@ class Page:
         self.noise = noise
         design = self.network.designing.design(noise)
         experiment = Experiment(source, design, self.network.training.method())
+        # The legend has room for the most classes, and blank names clear what is not used.
         names = source.data.classes + [""] * (MOST_CLASSES - len(source.data.classes))
         self.notices.show(
             problem="",
