@@ -19,7 +19,7 @@ class Published(NamedTuple):
 
     repository: str
     revision: str  # a commit, so that results never change
-    first_array: str  # which tells its file from the other network's
+    first_array: str  # its name tells this network's file from another's
 
     @property
     def address(self) -> str:
@@ -36,14 +36,14 @@ DINOV2 = Published(
 )
 
 
-def weights_file(network: Published, place: str | os.PathLike[str] | None) -> Path:
-    """The safetensors file at `place`; or without one, the downloaded file."""
-    if place is None:
+def weights_file(network: Published, location: str | os.PathLike[str] | None) -> Path:
+    """The safetensors file at `location`; or without one, the downloaded file."""
+    if location is None:
         return _downloaded(network)
-    files = files_of(network, place)
+    files = files_of(network, location)
     if not files:
         raise FileNotFoundError(
-            f"{place} has no safetensors file of {network.repository}. "
+            f"{location} has no safetensors file of {network.repository}. "
             f"Download it from {network.address}"
         )
     if len(files) > 1:
@@ -51,9 +51,9 @@ def weights_file(network: Published, place: str | os.PathLike[str] | None) -> Pa
     return files[0]
 
 
-def files_of(network: Published, place: str | os.PathLike[str]) -> list[Path]:
-    """The network's safetensors files: `place` itself, or those in it and in its subfolders."""
-    path = Path(place).expanduser()
+def files_of(network: Published, location: str | os.PathLike[str]) -> list[Path]:
+    """The network's safetensors files: `location` itself, or those in it or its subfolders."""
+    path = Path(location).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"{path} is not a file or a folder of weights. Check its name.")
     files = [path]
@@ -79,13 +79,15 @@ def _downloaded(network: Published) -> Path:
     """A file that is already in the Hub's cache is used without any connection."""
     import huggingface_hub as hub
 
-    if file := cached(network):
+    file = cached(network)
+    if file is not None:
         return file
-    repository, revision = network.repository, network.revision
     try:
         # Asked once first, since a download with no connection tries again for half a minute.
         hub.get_hf_file_metadata(network.address, token=False)
-        path = hub.hf_hub_download(repository, _FILE, revision=revision, token=False)
+        path = hub.hf_hub_download(
+            network.repository, _FILE, revision=network.revision, token=False
+        )
     except Exception as error:  # the network, the server and the disk each fail in their own way
         raise WeightsUnavailable(
             printable(

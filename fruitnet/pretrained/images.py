@@ -9,7 +9,7 @@ from .._util.arrays import ArrayLike
 from .._util.checks import check_count
 from ..layers.base import Layer
 from ..layers.builtin import builtin
-from ..vision.batches import with_channels
+from ..vision.batches import Batch, with_channels
 
 # Of red, green and blue over ImageNet's photos, on a scale from 0 to 1.
 _MEAN = (0.485, 0.456, 0.406)
@@ -34,13 +34,15 @@ class PrepareImages(Layer):
         x = jnp.asarray(images, jnp.float32) / 255
         x = jax.image.resize(x, (count, self.size, self.size, channels), "bicubic")
         x = jnp.clip(x, 0, 1)  # the interpolation overshoots at sharp edges
-        return (x - jnp.array([[[_MEAN]]])) / jnp.array([[[_DEVIATION]]])  # grey becomes colour
+        mean = jnp.array(_MEAN).reshape(1, 1, 1, 3)
+        deviation = jnp.array(_DEVIATION).reshape(1, 1, 1, 3)
+        return (x - mean) / deviation  # broadcasting turns one grey channel into three
 
     def summary(self) -> str:
         return f"PrepareImages({self.size})"
 
 
-def checked_images(images: ArrayLike) -> Array:
+def checked_images(images: ArrayLike) -> Batch:
     """uint8 images as (samples, height, width, 1 or 3)."""
     batch = with_channels(images)
     if batch.dtype != np.uint8:

@@ -6,9 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-_A = (
-    -0.75
-)  # the slope of Keys's cubic in PyTorch. JAX's resize has -0.5, and so gives other values.
+# The parameter a of Keys's cubic, as in PyTorch. JAX's resize has -0.5, and gives other values.
+_A = -0.75
 
 
 def resized_grid(vectors: Array, rows: int, columns: int) -> Array:
@@ -24,9 +23,9 @@ def _bicubic(old: int, new: int) -> np.ndarray:
     """The matrix that makes each of `new` values from the four nearest of `old` ones."""
     matrix = np.zeros((new, old))
     for row in range(new):
-        place = (row + 0.5) * old / new - 0.5
-        for neighbour in range(math.floor(place) - 1, math.floor(place) + 3):
-            matrix[row, np.clip(neighbour, 0, old - 1)] += _keys(abs(place - neighbour))
+        position = (row + 0.5) * old / new - 0.5  # of the new value's centre, among the old
+        for neighbour in range(math.floor(position) - 1, math.floor(position) + 3):
+            matrix[row, np.clip(neighbour, 0, old - 1)] += _keys(abs(position - neighbour))
     return matrix
 
 

@@ -53,7 +53,7 @@ def block(n_in: int, n_out: int, stride: int) -> Chain:
 
 
 def convolution(side: int, n_in: int, n_out: int, stride: int, act: Function = identity) -> Chain:
-    """It needs no bias, since the normalisation has one."""
+    """A convolution and its normalisation, whose bias serves for both."""
     return Chain(
         CrossCor((side, side), n_in, n_out, stride=stride, pad=side // 2, bias=False),
         BatchNorm(n_out, act),

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from ...layers import Layer
+from ...layers import GRUCell, Layer
 from ...layers.graph import Place, Route
 from .flattening import channels_flattened, pixel_by_pixel
 from .modules import Weights, gather, is_in_declared_order, read_arrays
@@ -50,7 +50,7 @@ def from_pytorch[M: Layer](
         pairs = pair_by_shape(slots, modules, is_in_declared_order(list(arrays)))
     else:
         pairs = pair_in_turn(slots, modules)
-    channels = channels_flattened(model, pairs, flattened or {})
+    channels = channels_flattened(model, pairs, {} if flattened is None else flattened)
 
     changes = []
     for slot, module in pairs:
@@ -63,13 +63,18 @@ def from_pytorch[M: Layer](
 
 
 def _put_in(changes: list[tuple[Slot, Route, np.ndarray]]) -> None:
-    """Each new array takes the type of the one that it replaces. Tied weights stay tied."""
+    """Write the arrays into the model, once all have been checked.
+
+    Each takes the type of the one that it replaces, and tied weights stay tied.
+    """
     replacements: dict[int, Array] = {}
     replaced: list[tuple[Place, Array]] = []
     added: list[tuple[Layer, str, Array]] = []
     for slot, route, values in changes:
-        if route[0] not in vars(slot.layer):  # a GRU's second bias, which Flux's GRU lacks
-            added.append((slot.layer, route[0], jnp.asarray(values, vars(slot.layer)["Wh"].dtype)))
+        attribute = route[0]
+        if isinstance(slot.layer, GRUCell) and attribute not in vars(slot.layer):
+            # This is PyTorch's second bias, which Flux's GRU lacks.
+            added.append((slot.layer, attribute, jnp.asarray(values, slot.layer.Wh.dtype)))
             continue
         place = Place(slot.layer, route)
         old = place.read()

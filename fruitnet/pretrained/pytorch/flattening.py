@@ -13,7 +13,7 @@ from ...layers import BatchNorm, Chain, Conv, ConvTranspose, Dense, Layer, Layer
 from .pairing import Pair
 from .slots import Arrays, walk
 
-_COLOURS = 3
+_COLOURS = 3  # the channels that the input is assumed to have
 
 
 @dataclass
@@ -31,7 +31,8 @@ class _Image:
 def channels_flattened(model: Layer, pairs: list[Pair], given: Mapping[str, int]) -> dict[int, int]:
     """For each layer that reads a flattened image, by its identity, that image's channels."""
     names = {id(slot.layer): module.name for slot, module in pairs}
-    if unknown := given.keys() - names.values():
+    unknown = given.keys() - names.values()
+    if unknown:
         raise ValueError(f"flattened names {unknown.pop()!r}, which is no module of the weights.")
     found = {key: given[name] for key, name in names.items() if name in given}
     unclear = {}
@@ -68,12 +69,14 @@ def _readers(model: Layer) -> Iterator[tuple[Layer, int, bool]]:
                 is_plain = image.is_flat and not (image.is_joined or image.is_input)
                 is_alone = image.width in (None, width) and width not in image.other_widths
                 yield node, image.channels, is_plain and is_alone
-                image.width = image.width or width
+                if image.width is None:
+                    image.width = width
             if isinstance(node, Dense):
                 image.other_widths.add(len(node.weight))
 
 
 def _could_be(image: _Image, width: int) -> bool:
+    """Whether `width` numbers could be this image, flattened."""
     if image.is_input and not image.is_flat:
         return False
     is_another = width in image.other_widths and width != image.width
@@ -96,12 +99,15 @@ def _output_channels(layer: Conv | ConvTranspose) -> int:
 def _inputs(layer: Dense | BatchNorm | LayerNorm) -> int:
     if isinstance(layer, Dense):
         return layer.weight.shape[1]
-    return layer.channels if isinstance(layer, BatchNorm) else layer.size[-1]
+    if isinstance(layer, BatchNorm):
+        return layer.channels
+    return layer.size[-1]
 
 
 def pixel_by_pixel(layer: Layer, arrays: Arrays, channels: int) -> Arrays:
     """The arrays of a layer that reads a flattened image, in fruitnet's order."""
-    roles = ["weight"] if isinstance(layer, Dense) else list(arrays)  # its bias is on the outputs
+    # A Dense layer's bias belongs to its outputs, and so keeps its order.
+    roles = ["weight"] if isinstance(layer, Dense) else list(arrays)
     width = arrays[roles[0]].shape[-1]
     if channels < 1 or width % channels:
         raise ValueError(f"{layer.summary()} cannot read an image of {channels} channels.")

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax  # noqa: F401, which teaches NumPy the type bfloat16
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-type Weights = str | os.PathLike[str] | Mapping[str, Any]
+type Weights = str | os.PathLike[str] | Mapping[str, object]
 
 _USUAL_ROLES = ("weight", "bias", "running_mean", "running_var")
 # One recurrent module holds a cell for each level and direction, as in weight_ih_l1_reverse.
-_RECURRENT = re.compile(r"((?:weight|bias)_(?:ih|hh))(?:_l(\d+))?(_reverse)?")
+_RECURRENT = re.compile(r"(?P<role>(weight|bias)_(ih|hh))(_l(?P<level>\d+))?(?P<reverse>_reverse)?")
 # The projections of attention, under their common names, in the order of `MultiHeadAttention`.
 PROJECTIONS = {
     "q_proj": 0,
@@ -53,7 +53,7 @@ class Module:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[safe_open]:
     """A safetensors file. PyTorch's own files are pickles, which can run code."""
     if not path.is_file():
         raise FileNotFoundError(f"{path} is not a file of weights. Check its name.")
@@ -84,7 +84,7 @@ def read_arrays(weights: Weights) -> dict[str, np.ndarray]:
     }
 
 
-def _as_numpy(name: str, value: Any) -> np.ndarray:
+def _as_numpy(name: str, value: object) -> np.ndarray:
     if hasattr(value, "detach"):  # a tensor, perhaps on a GPU or of a type that NumPy lacks
         value = value.detach().cpu().double()
     array = np.asarray(value)
@@ -120,7 +120,8 @@ def gather(arrays: dict[str, np.ndarray], joins_projections: bool) -> list[Modul
     by_name: dict[str, dict[int, Module]] = {}
     for name, array in arrays.items():
         for owner, part, role, piece in _pieces(name, array, joins_projections):
-            module = by_name.setdefault(owner, {}).setdefault(part, Module(owner, part))
+            parts = by_name.setdefault(owner, {})
+            module = parts.setdefault(part, Module(owner, part))
             module.arrays[role] = Named(name, piece)
     return [parts[part] for parts in by_name.values() for part in sorted(parts)]
 
@@ -131,9 +132,11 @@ def _pieces(
     """Where an array belongs: the module's name, its part, the role there, and the values."""
     owner, _, role = name.rpartition(".")
     parent, _, last = owner.rpartition(".")
-    if match := _RECURRENT.fullmatch(role):
-        level = int(match[2] or 0)
-        yield owner, 2 * level + bool(match[3]), match[1], array
+    recurrent = _RECURRENT.fullmatch(role)
+    if recurrent is not None:
+        level = 0 if recurrent["level"] is None else int(recurrent["level"])
+        direction = 0 if recurrent["reverse"] is None else 1
+        yield owner, 2 * level + direction, recurrent["role"], array
     elif role in ("in_proj_weight", "in_proj_bias"):  # the queries', keys' and values', stacked
         for part, third in enumerate(np.split(array, 3)):
             yield owner, part, role.removeprefix("in_proj_"), third

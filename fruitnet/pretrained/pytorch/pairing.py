@@ -10,6 +10,7 @@ type Pair = tuple[Slot, Module]
 
 _WRAPPERS = re.compile(r"^(module\.|_orig_mod\.)+")  # from DataParallel and torch.compile
 _ORDER = "List the modules' names in the order of the model's layers, as order=[...]."
+_MOST_DIGITS = 20  # more than any number in a name has
 
 
 def as_listed(modules: list[Module], order: Sequence[str]) -> list[Module]:
@@ -48,7 +49,10 @@ def pair_by_shape(slots: list[Slot], modules: list[Module], keeps_order: bool) -
 
 
 def _namesakes(slots: list[Slot], modules: list[Module]) -> list[Pair]:
-    """A bare number is no name: PyTorch counts activations as layers, and fruitnet need not."""
+    """Pair the layers and modules that have the same name.
+
+    A bare number is no name, since PyTorch counts activations as layers and fruitnet need not.
+    """
     pairs = []
     for name in dict.fromkeys(module.name for module in modules):
         if not name or name.rpartition(".")[2].isdigit():
@@ -65,7 +69,9 @@ def _namesakes(slots: list[Slot], modules: list[Module]) -> list[Pair]:
 def _counting_order(module: Module) -> tuple[list[str], int]:
     """A key that sorts fc2 before fc10."""
     pieces = re.split(r"(\d+)", module.name)
-    return [piece.zfill(20) if piece.isdigit() else piece for piece in pieces], module.part
+    return [
+        piece.zfill(_MOST_DIGITS) if piece.isdigit() else piece for piece in pieces
+    ], module.part
 
 
 def _check_numbered(slot: Slot, fitting: list[Module]) -> None:
@@ -82,13 +88,15 @@ def _nearest_first(modules: list[Module], slots: list[Slot]) -> list[Module]:
     """Modules that fit no layer, with the likeliest partner of the first such layer in front."""
     if not slots:
         return modules
-    wanted = slots[0].shapes
 
-    def distance(module: Module) -> int:
-        axes = {(role, len(shape)) for role, shape in module.shapes.items()}
-        return len(axes ^ {(role, len(shape)) for role, shape in wanted.items()})
+    def outline(shapes: dict[str, tuple[int, ...]]) -> set[tuple[str, int]]:
+        """Each array's role and its number of axes."""
+        return {(role, len(shape)) for role, shape in shapes.items()}
 
-    return sorted(modules, key=distance)
+    wanted = outline(slots[0].shapes)
+    return sorted(
+        modules, key=lambda module: len(wanted.symmetric_difference(outline(module.shapes)))
+    )
 
 
 def pair_in_turn(slots: list[Slot], modules: list[Module]) -> list[Pair]:

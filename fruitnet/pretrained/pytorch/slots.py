@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from jax import Array
 
 from ..._util.arrays import is_array, is_float
 from ...layers import Conv, ConvTranspose, GRUCell, GRUv3Cell, Layer, MultiHeadAttention, WeightNorm
@@ -15,6 +16,7 @@ from .modules import PROJECTIONS
 
 type Arrays = dict[str, np.ndarray]
 
+# PyTorch's name for each of fruitnet's attributes.
 _ROLES = {
     "weight": "weight",
     "scale": "weight",
@@ -39,15 +41,22 @@ class Slot:
 
 
 def walk(
-    node: Any, route: Route = (), parents: tuple[int, ...] = ()
-) -> Iterator[tuple[Route, Any]]:
+    node: object, route: Route = (), parents: tuple[int, ...] = ()
+) -> Iterator[tuple[Route, object]]:
     """Everything in a model, in the order of its making. A shared layer comes at each use."""
     if id(node) in parents:
         return
     yield route, node
-    for key, child in children(node) or ():
+    for key, child in _children(node):
         is_list_of_layers = key == "layers" and isinstance(child, tuple | Named)
-        yield from walk(child, route if is_list_of_layers else (*route, key), (*parents, id(node)))
+        # PyTorch calls a chain's first layer "0", and not "layers.0".
+        child_route = route if is_list_of_layers else (*route, key)
+        yield from walk(child, child_route, (*parents, id(node)))
+
+
+def _children(node: object) -> list[tuple[Any, Any]]:
+    found = children(node)
+    return [] if found is None else list(found)
 
 
 def slots_of(model: Layer, repeats: bool) -> list[Slot]:
@@ -69,7 +78,8 @@ def has_only_builtin_attention(model: Layer) -> bool:
     return len(others) < len(layers) and not has_own
 
 
-def _slots(layer: Any, route: Route) -> list[Slot]:
+def _slots(layer: Layer, route: Route) -> list[Slot]:
+    """A slot for the layer's usual arrays, and one for each other array of its own."""
     name = _dotted(route)
     if isinstance(layer, GRUv3Cell | WeightNorm):
         raise TypeError(
@@ -93,16 +103,16 @@ def _dotted(route: Route) -> str:
     return ".".join(map(str, route))
 
 
-def _own_arrays(node: Any, path: Route = ()) -> Iterator[tuple[Route, Any]]:
+def _own_arrays(node: object, path: Route = ()) -> Iterator[tuple[Route, Array]]:
     """A layer's arrays of floats, but not those of the layers in it."""
-    for key, child in children(node) or ():
+    for key, child in _children(node):
         if is_array(child) and is_float(child.dtype):
             yield (*path, key), child
         elif not isinstance(child, Layer):
             yield from _own_arrays(child, (*path, key))
 
 
-def _as_they_are(layer: Layer, name: str, roles: dict[str, Route], own: dict[Route, Any]) -> Slot:
+def _as_they_are(layer: Layer, name: str, roles: dict[str, Route], own: dict[Route, Array]) -> Slot:
     """Dense, normalising and embedding layers keep their arrays as PyTorch does."""
 
     def convert(arrays: Arrays) -> dict[Route, np.ndarray]:
