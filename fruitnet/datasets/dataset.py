@@ -1,9 +1,10 @@
 """The form that every loader returns."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+
+SPLITS = ("train", "test")  # the parts that a named data set comes in
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +30,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, rows: Any) -> Dataset:
+    def __getitem__(self, rows: slice | list[int] | list[bool] | np.ndarray) -> Dataset:
         if np.ndim(self.y[rows]) != 1:
             raise TypeError(
                 "a Dataset gives subsets, as in dataset[:100]; for samples and labels "
@@ -39,9 +40,3 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset(x: {self.x.dtype} {self.x.shape}, classes: {', '.join(self.classes)})"
-
-
-def check_split(split: str) -> None:
-    """Refuse a split that the named data sets do not have."""
-    if split not in ("train", "test"):
-        raise ValueError(f"split must be 'train' or 'test', not {split!r}")

@@ -24,8 +24,16 @@ FRUIT = Source(
         "Grape_White_2.dat": "0bfb0531e23df05f7da020b9ad62ff1e7c62d62b0842aa2e83037c3dff46c329",
     },
 )
-ROWS = dict(zip(FRUIT.hashes, (492, 492, 481, 490, 490, 490), strict=True))
-LABELS = (0, 0, 0, 1, 2, 2)
+ROWS = {
+    "Apple_Golden_1.dat": 492,
+    "Apple_Golden_2.dat": 492,
+    "Apple_Golden_3.dat": 481,
+    "Banana.dat": 490,
+    "Grape_White.dat": 490,
+    "Grape_White_2.dat": 490,
+}
+CLASSES = ("apple", "banana", "grape")
+LABELS = (0, 0, 0, 1, 2, 2)  # the class number of each of those tables
 
 
 def fruit(simulated: bool = False) -> Dataset:
@@ -39,7 +47,7 @@ def fruit(simulated: bool = False) -> Dataset:
     """
     tables = list(_tables(simulated).values())
     labels = np.repeat(LABELS, [len(table) for table in tables])
-    return Dataset(np.concatenate(tables), labels, ["apple", "banana", "grape"])
+    return Dataset(np.concatenate(tables), labels, list(CLASSES))
 
 
 def fruit_files(simulated: bool = False) -> list[Path]:
@@ -52,29 +60,43 @@ def fruit_files(simulated: bool = False) -> list[Path]:
 
 
 def _tables(simulated: bool) -> dict[Path, np.ndarray]:
-    folder = shipped("data") / "fruit-simulated"
-    paths = [folder / file if simulated else FRUIT.fetch(file) for file in ROWS]
-    # A download must still be exact. A user's copy may have been saved again by an editor.
-    trusted = (folder, FRUIT.local())
-    return {p: _read(p, None if p.parent in trusted else FRUIT.hashes[p.name]) for p in paths}
+    """Each table's path, with its red and blue columns."""
+    if simulated:
+        folder = shipped("data") / "fruit-simulated"
+        return {folder / file: _read(folder / file) for file in ROWS}
+    tables = {}
+    for file in ROWS:
+        path = FRUIT.fetch(file)
+        # A download must still be exact, but a user's copy may have been saved again by an editor.
+        is_users_copy = path.parent == FRUIT.local()
+        sha256 = None if is_users_copy else FRUIT.hashes[file]
+        tables[path] = _read(path, sha256)
+    return tables
 
 
-def _read(path: Path, sha256: str | None) -> np.ndarray:
-    """A table's red and blue columns."""
+def _read(path: Path, sha256: str | None = None) -> np.ndarray:
+    """A table's red and blue columns. pandas is not used, since it is slow to import."""
     with reading(path):
         check_content(path.read_bytes(), sha256)
-        lines = csv.reader(path.read_text("utf-8-sig").splitlines(), delimiter="\t")
-        header, *rows = [row for row in lines if "".join(row).strip()] or [[]]
+        lines = [line for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+        reader = csv.reader(lines, delimiter="\t")
+        header = next(reader, [])
+        rows = list(reader)
+
         names = [name.strip().lower() for name in header]
-        if not {"red", "blue"} <= set(names):
+        if "red" not in names or "blue" not in names:
             raise ValueError("its first line should name columns red and blue, with tabs between")
         if len(rows) != ROWS[path.name]:
             raise ValueError(f"it has {len(rows)} rows instead of {ROWS[path.name]}")
-        red, blue = names.index("red"), names.index("blue")
         for number, row in enumerate(rows, 1):
             if len(row) != len(names):
                 raise ValueError(f"row {number} has {len(row)} values instead of {len(names)}")
+
+        red = names.index("red")
+        blue = names.index("blue")
         colours = np.array([(float(row[red]), float(row[blue])) for row in rows], np.float32)
-        if not (valid := ((colours >= 0) & (colours <= 1)).all(axis=1)).all():
-            raise ValueError(f"row {valid.argmin() + 1} has a colour outside 0 to 1")
+        in_range = (colours >= 0) & (colours <= 1)
+        bad_rows = np.flatnonzero(~in_range.all(axis=1))
+        if len(bad_rows) > 0:
+            raise ValueError(f"row {bad_rows[0] + 1} has a colour outside 0 to 1")
         return colours

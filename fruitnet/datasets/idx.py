@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from .._util.checks import check_choice
 from .._util.resources import shipped
-from .dataset import Dataset, check_split
+from .dataset import SPLITS, Dataset
 from .files import Source, check_content, reading
 
 FILES = {
@@ -16,6 +17,7 @@ FILES = {
 
 
 def _by_file(*hashes: str) -> dict[str, str]:
+    """Four hashes under their files' names, in the order of `FILES`."""
     return dict(zip(FILES["train"] + FILES["test"], hashes, strict=True))
 
 
@@ -60,7 +62,12 @@ CONTENTS = {
         "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
     ),
 }
-CLOTHES = "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot"
+DIGITS = ("0", "1", "2", "3", "4", "5", "6", "7", "8", "9")
+CLOTHES = (
+    "T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
+    "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot",
+)  # fmt: skip
+_MAGIC_BYTES = 4  # an IDX file starts with two zeros, the values' type and the number of axes
 
 
 def mnist(split: str = "train", sample: bool = False) -> Dataset:
@@ -71,29 +78,35 @@ def mnist(split: str = "train", sample: bool = False) -> Dataset:
     >>> mnist("test", sample=True)
     Dataset(x: uint8 (1000, 28, 28, 1), classes: 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
     """
-    check_split(split)
+    check_choice("split", split, SPLITS)
     if sample:
-        images, labels = (_read(shipped("data") / "mnist-sample" / f) for f in FILES[split])
+        folder = shipped("data") / "mnist-sample"
+        images, labels = [_read(folder / file) for file in FILES[split]]
     else:
-        images, labels = (_load(MNIST, file) for file in FILES[split])
-    return Dataset(images[..., None], labels.astype(int), list("0123456789"))
+        images, labels = [_load(MNIST, file) for file in FILES[split]]
+    return Dataset(images[..., np.newaxis], labels.astype(int), list(DIGITS))
 
 
 def fashion_mnist(split: str = "train") -> Dataset:
     """Pictures of clothes as uint8 (N, 28, 28, 1): 60,000 to train on and 10,000 to test."""
-    check_split(split)
-    images, labels = (_load(FASHION, file) for file in FILES[split])
-    return Dataset(images[..., None], labels.astype(int), CLOTHES.split(","))
+    check_choice("split", split, SPLITS)
+    images, labels = [_load(FASHION, file) for file in FILES[split]]
+    return Dataset(images[..., np.newaxis], labels.astype(int), list(CLOTHES))
 
 
 def _load(source: Source, file: str) -> np.ndarray:
-    return _read(source.fetch(file, file.removesuffix(".gz")), CONTENTS[source.name][file])
+    path = source.fetch(file, file.removesuffix(".gz"))
+    return _read(path, CONTENTS[source.name][file])
 
 
 def _read(path: Path, sha256: str | None = None) -> np.ndarray:
-    """An IDX file: three bytes of type, the number of axes, each axis's length, then the values."""
+    """An IDX file: a magic number, each axis's length as a big-endian uint32, then the values."""
     with reading(path):
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        content = path.read_bytes()
+        if path.suffix == ".gz":
+            content = gzip.decompress(content)
         check_content(content, sha256)
-        shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
-        return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape).copy()
+        axes = content[_MAGIC_BYTES - 1]
+        shape = np.frombuffer(content, ">u4", count=axes, offset=_MAGIC_BYTES)
+        values = np.frombuffer(content, np.uint8, offset=_MAGIC_BYTES + shape.nbytes)
+        return values.reshape(shape).copy()  # a view of bytes would be read-only

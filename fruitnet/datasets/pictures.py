@@ -9,7 +9,7 @@ from PIL import ExifTags, Image
 
 from .._util.text import printable
 
-Shape = tuple[int, int, int]
+Shape = tuple[int, int, int]  # height, width and channels
 
 _HEIC = (".heic", ".heics", ".heif", ".hif")
 # Pictures that Pillow may not read are listed, so that they raise an error rather than go missing.
@@ -30,15 +30,24 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_UPRIGHT = 1
 _SIDEWAYS = (5, 6, 7, 8)
+_METADATA = ("exif", "xmp", "XML:com.adobe.xmp")  # where Pillow may find an orientation
+
+# A large picture is first shrunk by a fast, rough method, and only then resized with care.
+_DRAFT_MARGIN = 2  # a JPEG is decoded at no less than this many times the final size
+_REDUCING_GAP = 3  # Pillow's manual says that from 3 on, the result is mostly as good as without
+_DEEP_BITS = 16  # in a grey pixel of more than 8 bits, unless a TIFF file says otherwise
 
 
 def is_picture(name: str) -> bool:
-    """Whether a file is named as a picture. Pillow also knows films and documents."""
+    """Whether a file is named as a picture, and not as a film or document that Pillow knows."""
     if name.lower().endswith((".jpg", ".jpeg", ".png", *_MAYBE_UNREADABLE)):
-        return True  # without loading every one of Pillow's readers
-    kind = Image.registered_extensions().get(os.path.splitext(name)[1].lower(), "")
-    return Image.MIME.get(kind, "").startswith("image/")
+        return True  # asking Pillow would load every one of its readers
+    _, extension = os.path.splitext(name.lower())
+    file_format = Image.registered_extensions().get(extension, "")
+    media_type = Image.MIME.get(file_format, "")
+    return media_type.startswith("image/")
 
 
 def shape(path: str) -> Shape:
@@ -50,21 +59,25 @@ def shape(path: str) -> Shape:
 def read_into(pixels: np.ndarray, path: str) -> Shape:
     """Fill uint8 (height, width, channels) with a picture, and return the picture's own `shape`."""
     height, width, channels = pixels.shape
+    mode = "L" if channels == 1 else "RGB"
     with _opened(path) as image:
-        own = _shape(image)
+        own_shape = _shape(image)
         if image.size != (width, height):  # a JPEG decodes much faster at a fraction of its size
-            image.draft(None, (2 * max(height, width),) * 2)
+            side = _DRAFT_MARGIN * max(height, width)
+            image.draft(None, (side, side))
         image.load()
         turn = _TURNS.get(_orientation(image))
         image = _opaque(_eight_bit(image))
         if turn is not None:
             image = image.transpose(turn)
-        if image.mode != (mode := "L" if channels == 1 else "RGB"):
+        if image.mode != mode:
             image = image.convert(mode)
         if image.size != (width, height):
-            image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
-        pixels.data.cast("B")[:] = image.tobytes()
-    return own
+            image = image.resize(
+                (width, height), Image.Resampling.BICUBIC, reducing_gap=_REDUCING_GAP
+            )
+        pixels[...] = np.frombuffer(image.tobytes(), np.uint8).reshape(pixels.shape)
+    return own_shape
 
 
 def _shape(image: Image.Image) -> Shape:
@@ -76,18 +89,19 @@ def _shape(image: Image.Image) -> Shape:
 
 
 def _orientation(image: Image.Image) -> int:
-    """Only this one tag is read, so a fault in any other does no harm."""
+    """The EXIF orientation. Only this one tag is read, so a fault in any other does no harm."""
     is_turned_by_pillow = image.format == "TIFF"
-    if is_turned_by_pillow or {"exif", "xmp", "XML:com.adobe.xmp"}.isdisjoint(image.info):
-        return 1
+    has_metadata = any(name in image.info for name in _METADATA)
+    if is_turned_by_pillow or not has_metadata:
+        return _UPRIGHT
     exif = Image.Image.getexif(image)  # a PNG's own getexif would decode every pixel
-    return exif.get(ExifTags.Base.Orientation, 1)
+    return exif.get(ExifTags.Base.Orientation, _UPRIGHT)
 
 
 @contextmanager
 def _opened(path: str) -> Iterator[Image.Image]:
     if os.fspath(path).lower().endswith(_HEIC):
-        _learn_heic(path)
+        _register_heic(path)
     try:
         with Image.open(path) as image:
             yield image
@@ -98,7 +112,7 @@ def _opened(path: str) -> Iterator[Image.Image]:
         ) from error
 
 
-def _learn_heic(path: str) -> None:
+def _register_heic(path: str) -> None:
     """Teach Pillow the format of phones' photos. Its reader turns them upright by itself."""
     try:
         import pillow_heif
@@ -111,14 +125,15 @@ def _learn_heic(path: str) -> None:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """Scale deep and floating-point greys to bytes; Pillow's own conversion would clip them."""
+    """Scale 16-bit and floating-point greys to bytes. Pillow's own conversion would clip them."""
     if not image.mode.startswith(("I", "F")):
         return image
     values = np.asarray(image)
     white = _white(image)
     if not 0 <= values.min() <= values.max() <= white:
         raise ValueError(f"its values run from {values.min()} to {values.max()}, not 0 to {white}")
-    return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+    scaled = np.rint(values * (255 / white))
+    return Image.fromarray(scaled.astype(np.uint8))
 
 
 def _white(image: Image.Image) -> int:
@@ -127,11 +142,13 @@ def _white(image: Image.Image) -> int:
         return 1
     if image.mode == "I" and image.format != "PPM":  # Pillow scales any deep PGM to 16 bits
         raise ValueError("its pixels are signed or 32-bit integers, with no agreed value for white")
-    (bits, *_) = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, [16])
-    return 2**bits - 1
+    tiff_tags = getattr(image, "tag_v2", {})
+    bits_per_channel = tiff_tags.get(ExifTags.Base.BitsPerSample, [_DEEP_BITS])
+    return 2 ** bits_per_channel[0] - 1
 
 
 def _opaque(image: Image.Image) -> Image.Image:
     if not image.has_transparency_data:
         return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    background = Image.new("RGBA", image.size, "white")
+    return Image.alpha_composite(background, image.convert("RGBA"))

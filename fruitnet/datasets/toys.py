@@ -5,8 +5,17 @@ import numpy as np
 from .._util.checks import check_choice, check_count, check_number
 from .dataset import Dataset
 
-_TURNS = 1.5  # of each spiral; a small network can learn so many in seconds
-_WOBBLE = 0.3  # a coordinate's standard deviation at a noise of 1
+_NOISE_SCALE = 0.3  # a coordinate's standard deviation at a noise of 1
+
+# The sizes are rough choices, which keep the classes apart and within about 1 of the origin.
+_SPIRAL_TURNS = 1.5  # a small network can learn this many in seconds
+_SPIRAL_START = 0.01  # the squared radius at which an arm begins
+_INNER_RING_RADIUS = 0.3
+_OUTER_RING_RADIUS = 0.85
+_RING_HALF_WIDTH = 0.12
+_XOR_MARGIN = 0.06  # the least distance from an axis
+_MOON_RADIUS = 0.66
+_UPPER_MOON_CENTRE = (-0.33, -0.17)
 
 
 def toy(name: str, count: int = 400, noise: float = 0.1, seed: int = 0) -> Dataset:
@@ -24,7 +33,7 @@ def toy(name: str, count: int = 400, noise: float = 0.1, seed: int = 0) -> Datas
     generator = np.random.default_rng(seed)
     y = np.arange(count) % 2
     x = _SHAPES[name](y, generator)
-    x = x + generator.normal(0, _WOBBLE * noise, x.shape)
+    x = x + generator.normal(0, _NOISE_SCALE * noise, x.shape)
     return Dataset(x.astype(np.float32), y, ["blue", "orange"])
 
 
@@ -34,27 +43,34 @@ def _polar(radius: np.ndarray | float, angle: np.ndarray) -> np.ndarray:
 
 def _spirals(y: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """Two arms, half a turn apart."""
-    radius = np.sqrt(generator.uniform(0.01, 1, len(y)))  # evenly along each arm
-    return _polar(radius, 2 * np.pi * _TURNS * radius + np.pi * y)
+    # An arm's length grows as the radius squared, so the root spreads points evenly along it.
+    radius = np.sqrt(generator.uniform(_SPIRAL_START, 1, len(y)))
+    start_angle = np.pi * y
+    return _polar(radius, 2 * np.pi * _SPIRAL_TURNS * radius + start_angle)
 
 
 def _rings(y: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """A ring around a smaller one."""
-    radius = np.where(y == 0, 0.3, 0.85) + generator.uniform(-0.12, 0.12, len(y))
-    return _polar(radius, generator.uniform(0, 2 * np.pi, len(y)))
+    middle = np.where(y == 0, _INNER_RING_RADIUS, _OUTER_RING_RADIUS)
+    radius = middle + generator.uniform(-_RING_HALF_WIDTH, _RING_HALF_WIDTH, len(y))
+    angle = generator.uniform(0, 2 * np.pi, len(y))
+    return _polar(radius, angle)
 
 
 def _xor(y: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """Class 1 is where just one of the coordinates is positive."""
     first_sign = generator.choice([-1, 1], len(y))
     second_sign = np.where(y == 1, -first_sign, first_sign)
-    return generator.uniform(0.06, 1, (len(y), 2)) * np.column_stack([first_sign, second_sign])
+    distances = generator.uniform(_XOR_MARGIN, 1, (len(y), 2))
+    return distances * np.column_stack([first_sign, second_sign])
 
 
 def _moons(y: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """Two half circles, each reaching into the other's hollow."""
-    upper = _polar(0.66, generator.uniform(0, np.pi, len(y))) - [0.33, 0.17]
-    return np.where(y[:, None] == 0, upper, -upper)
+    angle = generator.uniform(0, np.pi, len(y))
+    upper = _polar(_MOON_RADIUS, angle) + _UPPER_MOON_CENTRE
+    lower = -upper
+    return np.where(y[:, np.newaxis] == 0, upper, lower)
 
 
 _SHAPES = {"spirals": _spirals, "rings": _rings, "xor": _xor, "moons": _moons}

@@ -66,7 +66,7 @@ def test_a_subset_keeps_samples_labels_and_classes_together():
 
 @pytest.mark.parametrize("load", [mnist, fashion_mnist, cifar10])
 def test_an_unknown_split_is_refused(load):
-    with pytest.raises(ValueError, match="'train' or 'test', not 'valid'"):
+    with pytest.raises(ValueError, match="split must be one of 'train', 'test'; got 'valid'"):
         load("valid")
 
 
@@ -343,6 +343,21 @@ def test_a_busy_server_is_asked_again_but_not_for_ever(server, monkeypatch):
     assert server.requests == ["down"] * 3
     server.use("busy")
     assert len(fruit()) == 2935
+
+
+def test_only_a_download_that_begins_is_announced(server, monkeypatch, capsys, caplog):
+    monkeypatch.setattr(pooch.get_logger(), "handlers", [caplog.handler])
+    server.use("forbidden")
+    with pytest.raises(DataUnavailable):
+        fruit()
+    assert capsys.readouterr().err == ""
+    server.use("forbidden", "good")
+    fruit()
+    lines = capsys.readouterr().err.splitlines()
+    assert len(lines) == 6
+    assert all(line.startswith("fruitnet: downloading") and "/good/" in line for line in lines)
+    assert not caplog.records
+    assert not pooch.get_logger().filters
 
 
 def test_a_tls_failure_is_called_one(server, monkeypatch):
