@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from .._util.outputs import PREDICTIONS, predictions_like, writing
-from .learn import TABLES, Data, Encoding, Json
+from .options import TABLE_SUFFIXES, Data, Encoding, Json
 from .outputs import check_out
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def predict(
         check_out(out, PREDICTIONS, model, data)
         if out.suffix.lower() in (".xlsx", ".xls", ".tsv"):
             raise ValueError(f"the predictions are CSV, so name the file {out.stem}.csv.")
-    content = _predictions(_load(model), data, threshold, encoding).encode()
+    content = _predictions_as_csv(_load(model), data, threshold, encoding).encode()
     if out is None:
         sys.stdout.buffer.write(content)  # as UTF-8, so that no locale can change a label
         sys.stdout.buffer.flush()
@@ -68,7 +68,7 @@ def evaluate(
     print(json.dumps(asdict(scores)) if as_json else scores)
 
 
-def _predictions(
+def _predictions_as_csv(
     model: Predictor | RegressionPredictor,
     data: Path,
     threshold: float | None,
@@ -81,12 +81,14 @@ def _predictions(
     if not isinstance(model, Predictor):
         raise ValueError("--threshold is for two classes, and this model predicts numbers.")
     text = model.to_csv(data, threshold=threshold, encoding=encoding)
-    name = str(model.classes[model.positive])
-    warnings.warn(f"Predicted {name!r} where its probability reaches {threshold:g}.", stacklevel=1)
+    positive_class = str(model.classes[model.positive])
+    note = f"Predicted {positive_class!r} where its probability reaches {threshold:g}."
+    warnings.warn(note, stacklevel=1)
     return text
 
 
 def _load(path: Path) -> Predictor | RegressionPredictor:
+    """A model from `fruitnet train`. Any other file is refused."""
     if not path.expanduser().is_file():
         raise FileNotFoundError(f"{path} is not a file. The model comes first, then the data.")
 
@@ -96,7 +98,7 @@ def _load(path: Path) -> Predictor | RegressionPredictor:
     try:
         model = load(path)
     except ValueError:
-        if path.suffix.lower() in TABLES:
+        if path.suffix.lower() in TABLE_SUFFIXES:
             raise ValueError(f"{path} is not a fruitnet file. The model comes first.") from None
         raise
     if not isinstance(model, Predictor | RegressionPredictor):

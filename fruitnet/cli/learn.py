@@ -4,73 +4,34 @@ import csv
 import json
 import warnings
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from .._util.outputs import PLOT, TRAINED_MODEL, save_plot
+from .options import (
+    TABLE_SUFFIXES,
+    ChosenTask,
+    Data,
+    Encoding,
+    Features,
+    Group,
+    Ignore,
+    Json,
+    Label,
+    Model,
+    Seed,
+    Time,
+    Weights,
+)
 from .outputs import check_out
 
+if TYPE_CHECKING:
+    from ..pipeline import Result
 
-class Model(StrEnum):
-    mlp = "mlp"
-    pretrained = "pretrained"
-    cnn = "cnn"
-    logreg = "logreg"
-    svm = "svm"
-    knn = "knn"
-    gp = "gp"
-
-
-class Task(StrEnum):
-    classification = "classification"
-    regression = "regression"
-
-
-Data = Annotated[
-    Path, Argument(help="A table (CSV, TSV, .dat, .xlsx), or a folder with a subfolder per class.")
-]
-Label = Annotated[
-    str | None,
-    Option(
-        metavar="COLUMN",
-        help="The column to predict.  [default: label, class or target, else the last]",
-    ),
-]
-Features = Annotated[
-    str | None,
-    Option(
-        metavar="A,B", help="The columns to learn from, as a row of CSV.  [default: all but IDs]"
-    ),
-]
-Ignore = Annotated[str | None, Option(metavar="A,B", help="Columns not to learn from.")]
-Group = Annotated[
-    str | None,
-    Option(metavar="COLUMN", help="Hold out rows together that share this, such as a patient."),
-]
-Time = Annotated[
-    str | None, Option(metavar="COLUMN", help="Hold out the rows that are latest by this column.")
-]
-ChosenTask = Annotated[
-    Task | None, Option(help="[default: regression if the label has many different numbers]")
-]
-Seed = Annotated[
-    int, Option(min=0, max=2**31 - 1, metavar="N", help="Decides the split and the training.")
-]
-Encoding = Annotated[
-    str | None,
-    Option(metavar="NAME", help="A text table's encoding, such as cp1252.  [default: utf-8]"),
-]
-Weights = Annotated[
-    Path | None,
-    Option(metavar="FOLDER", help="A pretrained network's weights.  [default: download them once]"),
-]
-Json = Annotated[bool, Option("--json", help="Print the scores as JSON.")]
-
-TABLES = (".csv", ".tsv", ".dat", ".txt", ".xlsx")
-FIGURES = (
+# Every plot that `Result.figures` may draw. Their paths are checked before training starts.
+PLOT_NAMES = (
     "confusion", "predicted", "learning", "precision-recall", "importance", "boundaries",
     "mistakes",
 )  # fmt: skip
@@ -100,10 +61,10 @@ def train(
     """Train a model on a table or photos, score it and save it."""
     out = out.expanduser()
     check_out(out, TRAINED_MODEL, data)
-    if out.suffix.lower() in TABLES:
+    if out.suffix.lower() in TABLE_SUFFIXES:
         raise ValueError(f"{out} is named like a table. Name the model, say, {out.stem}.model.")
-    paths = {name: out.with_name(f"{out.name}-{name}.png") for name in FIGURES}
-    for path in paths.values():
+    plot_paths = {name: out.with_name(f"{out.name}-{name}.png") for name in PLOT_NAMES}
+    for path in plot_paths.values():
         check_out(path, PLOT, data)
 
     from .. import pipeline
@@ -112,27 +73,24 @@ def train(
     result = pipeline.train(
         data,
         label,
-        features=_names(features),
-        ignore=_names(ignore),
+        features=_column_names(features),
+        ignore=_column_names(ignore),
         group=group,
         time=time,
-        task=task and task.value,
-        model=model and model.value,
+        task=None if task is None else task.value,
+        model=None if model is None else model.value,
         fine_tune=fine_tune,
         weights=weights,
         refit=refit,
         seed=seed,
         encoding=encoding,
     )
-    with warnings.catch_warnings(record=True) as caught:
-        pictures = {paths[name]: figure for name, figure in result.figures().items()}
-        for path, figure in pictures.items():
-            save_plot(figure, path)
-    if caught:  # matplotlib warns of every letter that its font lacks; one will do
-        warnings.warn(f"In the plots: {caught[0].message}", stacklevel=1)
+    saved_plots = _save_plots(result, plot_paths)
     save(result.model, out)  # last, so that any failure leaves an older model as it was
-    for path in set(paths.values()) - set(pictures):
-        path.unlink(missing_ok=True)  # a plot of the model that has just been replaced
+    for path in plot_paths.values():
+        if path not in saved_plots:
+            path.unlink(missing_ok=True)  # a plot of the model that has just been replaced
+
     if as_json:
         facts = {
             "model": result.kind,
@@ -140,11 +98,25 @@ def train(
             "ignored": result.ignored,
             "left_out": result.left_out,
             "findings": result.findings,
-            "plots": list(map(str, pictures)),
+            "plots": [str(path) for path in saved_plots],
         }
         print(json.dumps(asdict(result.scores) | facts))
-    else:
-        print(f"{result}\n\nSaved the model as {out}, and the plots as:", *pictures, sep="\n  ")
+        return
+    print(f"{result}\n\nSaved the model as {out}, and the plots as:")
+    for path in saved_plots:
+        print(f"  {path}")
+
+
+def _save_plots(result: Result, paths: dict[str, Path]) -> list[Path]:
+    """Save the plots that suit the data, and return their paths."""
+    saved = []
+    with warnings.catch_warnings(record=True) as caught:
+        for name, figure in result.figures().items():
+            save_plot(figure, paths[name])
+            saved.append(paths[name])
+    if caught:  # matplotlib warns of every letter that its font lacks; one warning will do
+        warnings.warn(f"In the plots: {caught[0].message}", stacklevel=1)
+    return saved
 
 
 def compare(
@@ -166,11 +138,11 @@ def compare(
     trials = pipeline.compare(
         data,
         label,
-        features=_names(features),
-        ignore=_names(ignore),
+        features=_column_names(features),
+        ignore=_column_names(ignore),
         group=group,
         time=time,
-        task=task and task.value,
+        task=None if task is None else task.value,
         weights=weights,
         seed=seed,
         encoding=encoding,
@@ -183,7 +155,9 @@ def compare(
     print(json.dumps([asdict(trial) for trial in trials]))
 
 
-def _names(row: str | None) -> list[str] | None:
+def _column_names(row: str | None) -> list[str] | None:
+    """The names in an option, which is read as a row of CSV so that a name may hold a comma."""
     if row is None:
         return None
-    return [name for name in next(csv.reader([row], skipinitialspace=True)) if name.strip()]
+    cells = next(csv.reader([row], skipinitialspace=True))
+    return [name for name in cells if name.strip()]

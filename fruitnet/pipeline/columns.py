@@ -1,4 +1,4 @@
-"""The part that each column of a training table plays: a feature, an ID, a group or a time."""
+"""The role that each column of a training table plays: a feature, an ID, a group or a time."""
 
 import re
 from collections.abc import Iterable
@@ -8,66 +8,89 @@ import pandas as pd
 
 from ..datasets.tables import Table
 from ..tables.cells import forbid
-from .samples import Choices, Source
+from .inputs import TableOptions
+from .samples import Metadata
 
-ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|index|row|no\.?)|unnamed: \d+|#)|.*[a-z]I[Dd]")
-_ROWS_LOOKED_AT = 1000
+ID_NAME = re.compile(
+    r"""
+    (?i: (.*[ _.-])? (id|index|row|no\.?) )  # "ID", "order_id" or "Row no."
+    | (?i: unnamed:[ ]\d+ )                  # pandas' name for a column with no heading
+    | \#
+    | .*[a-z]I[Dd]                           # "PassengerId"
+    """,
+    re.VERBOSE,
+)
+_ROWS_LOOKED_AT = 1000  # a rough choice
 _FEWEST_NUMBERED = 10  # rows; fewer could count up by chance
-_MOST_ROWS_FOR_AN_ID = 3  # on average; with more it is a category, as a shop's number is
+# A column with few values, or with many rows for each, is a category, as a shop's number is.
+_FEWEST_IDS = 4
+_MOST_ROWS_FOR_AN_ID = 3  # on average
 
 
-def choose_features(table: Table, choices: Choices, source: Source) -> list[str]:
-    """The columns to learn from. Why the others are left out goes into `source`."""
+def choose_features(table: Table, options: TableOptions, metadata: Metadata) -> list[str]:
+    """The columns to learn from. Why the others are left out goes into `metadata`."""
     label = str(table.label_column().name)
-    if choices.group is not None:
-        (source.group,) = _names(table, choices.group, "the group")
-    if choices.time is not None:
-        (source.time,) = _names(table, choices.time, "the time")
-    unwanted = [] if choices.ignore is None else _names(table, choices.ignore, "ignored")
+    if options.group is not None:
+        (metadata.group_column,) = _find_columns(table, options.group, "the group")
+    if options.time is not None:
+        (metadata.time_column,) = _find_columns(table, options.time, "the time")
+    unwanted = []
+    if options.ignore is not None:
+        unwanted = _find_columns(table, options.ignore, "ignored")
 
-    if choices.features is None:
+    if options.features is None:
         names = [name for name in table.filled_names() if name != label]
-        source.ids = [name for name in names if _is_id(table.column(name))]
-        if len(source.ids) == len(names):
-            source.ids = []
-        source.ignored = dict.fromkeys(source.ids, "it identifies rows")
+        metadata.ids = [name for name in names if _is_id(table.column(name))]
+        if len(metadata.ids) == len(names):  # without them there would be nothing to learn from
+            metadata.ids = []
+        metadata.ignored = dict.fromkeys(metadata.ids, "it identifies rows")
     else:
-        names = _names(table, choices.features, "a feature")
-    source.ignored |= dict.fromkeys(unwanted, "as asked")
-    if source.group is None:
-        source.findings += _on_repeated_ids(table, source.ids)
+        names = _find_columns(table, options.features, "a feature")
+    metadata.ignored |= dict.fromkeys(unwanted, "as asked")
+    if metadata.group_column is None:
+        metadata.findings += _on_repeated_ids(table, metadata.ids)
     else:
-        source.ignored[source.group] = "it groups rows"
-        source.ids.append(source.group)
-    return [name for name in names if name not in source.ignored]
+        metadata.ignored[metadata.group_column] = "it groups rows"
+        metadata.ids.append(metadata.group_column)
+    return [name for name in names if name not in metadata.ignored]
 
 
-def _names(table: Table, given: str | Iterable[str], part: str) -> list[str]:
-    """Columns as the table spells them."""
+def _find_columns(table: Table, given: str | Iterable[str], role: str) -> list[str]:
+    """The names of the given columns, as the table spells them."""
     names = [given] if isinstance(given, str | int) else given
     found = [str(table.column(name).name) for name in names]
     label = str(table.label_column().name)
     if label in found:
-        raise ValueError(f"column {label!r} is the label, so it cannot be {part} too.")
+        raise ValueError(f"column {label!r} is the label, so it cannot be {role} too.")
     return found
 
 
 def _is_id(column: pd.Series) -> bool:
-    """In a file sorted by class, a row's number gives its class away, and says nothing true."""
+    """Whether a column only names or counts the rows.
+
+    A model must not learn from one. In a file sorted by class, a row's number gives its class away.
+    """
     name = str(column.name)
     if name.casefold() == "id":
         return True
-    numbers = pd.to_numeric(column.iloc[:_ROWS_LOOKED_AT], errors="coerce")
-    values = numbers.to_numpy(float, na_value=np.nan)
-    if ID_NAME.fullmatch(name):
-        if (values % 1 > 0).any():
-            return False
-        if name.casefold().endswith("index"):  # it may be a measurement, as a heat index is
-            return column.is_unique
-        return column.nunique() > max(3, len(column) / _MOST_ROWS_FOR_AN_ID)
-    if len(values) < _FEWEST_NUMBERED or values[0] not in (0, 1):
+    first_cells = column.iloc[:_ROWS_LOOKED_AT]
+    numbers = pd.to_numeric(first_cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    if not ID_NAME.fullmatch(name):
+        return _counts_rows(numbers)
+    has_fractions = (numbers % 1 > 0).any()
+    if has_fractions:
         return False
-    return bool((np.diff(values) == 1).all())
+    if name.casefold().endswith("index"):  # it may be a measurement, as a heat index is
+        return column.is_unique
+    value_count = column.nunique()
+    return value_count >= _FEWEST_IDS and value_count > len(column) / _MOST_ROWS_FOR_AN_ID
+
+
+def _counts_rows(numbers: np.ndarray) -> bool:
+    """Whether the numbers count up from 0 or from 1."""
+    if len(numbers) < _FEWEST_NUMBERED or numbers[0] not in (0, 1):
+        return False
+    return bool((np.diff(numbers) == 1).all())
 
 
 def _on_repeated_ids(table: Table, ids: list[str]) -> list[str]:
@@ -79,7 +102,7 @@ def _on_repeated_ids(table: Table, ids: list[str]) -> list[str]:
     ]
 
 
-def times_in(table: Table, name: str) -> np.ndarray:
+def read_times(table: Table, name: str) -> np.ndarray:
     """Each row's date, or a number that grows with time."""
     times, meaning = table.read(name)
     if meaning.kind == "text":

@@ -1,35 +1,39 @@
 """Cross-validating the models that suit the data."""
 
-import os
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
 from ..datasets.tables import naming
 from ..engine.randomness import seeded
-from .findings import is_clear_gain, is_imbalanced, on_the_data
-from .models import choose, fit, suited
-from .pretrained.plan import Wishes, encoder_for
-from .reading import of_features, read
+from .cross_validation import BASELINE, CrossValidation
+from .findings import findings_on_data, is_imbalanced
+from .inputs import Data, FilePath, NetworkOptions, TableOptions
+from .kinds import check_kind_to_compare, kinds_to_compare
+from .pretrained.choosing import choose_encoder
+from .reading import feature_samples, read
 from .references import REFERENCES
-from .report import found, how_split
-from .samples import Choices, Samples
-from .scores import RegressionScores, Scores, amount
-from .splits import Split, folds
+from .report import LINE_WIDTH, describe_split, findings_lines
+from .samples import Samples
+from .scores import RegressionScores, Scores, format_number
+from .significance import is_clear_gain
+from .splits import Split, fold_splits
 
-MANY = 20_000  # beyond this many samples, three folds are steady enough
-_OF_CLASSES = {
+_FOLDS = 5
+_MANY_SAMPLES = 20_000  # beyond this, fewer folds give scores that are steady enough
+_FOLDS_FOR_MANY = 3
+
+# Each score's attribute, and its heading in the table.
+_CLASSIFICATION_HEADINGS = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced",
     "auc": "AUC",
     "log_loss": "log loss",
 }
-_OF_NUMBERS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
-_HEADINGS = _OF_CLASSES | _OF_NUMBERS
+_REGRESSION_HEADINGS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
 
 @dataclass
@@ -63,26 +67,27 @@ class Comparison(list[Trial]):
         self.findings = findings
 
     def __repr__(self) -> str:
-        ranked_by = self[0].measure
-        measures = _OF_NUMBERS if ranked_by in _OF_NUMBERS else _OF_CLASSES
-        rows = [["model", *measures.values(), "spread", "time"]]
+        best = self[0]
+        headings = _headings(best.measure)
+        lines = [_table_line("model", [*headings.values(), "spread", "time"])]
         for trial in self:
             name = f"{trial.model} *" if trial.model in REFERENCES else trial.model
-            scores = [_shown(measure, getattr(trial, measure)) for measure in measures]
-            rows.append([name, *scores, _shown(ranked_by, trial.spread), f"{trial.seconds:.1f} s"])
-        lines = [f"{name:10}" + "".join(f" {cell:>10}" for cell in rest) for name, *rest in rows]
+            cells = [_format_score(measure, getattr(trial, measure)) for measure in headings]
+            cells.append(_format_score(trial.measure, trial.spread))
+            cells.append(f"{trial.seconds:.1f} s")
+            lines.append(_table_line(name, cells))
         method = (
-            f"The models are ranked by {_HEADINGS[ranked_by]}. The spread is its standard "
-            f"deviation over {len(self[0].folds)} folds, split {self.split}."
+            f"The models are ranked by {headings[best.measure]}. The spread is its standard "
+            f"deviation over {len(best.folds)} folds, split {self.split}."
         )
-        lines += ["", textwrap.fill(method, 100)]
+        lines += ["", textwrap.fill(method, LINE_WIDTH)]
         if any(trial.model in REFERENCES for trial in self):
             lines.append("* is scikit-learn's model at its defaults, for reference.")
-        return "\n".join([*lines, *found(self.findings)])
+        return "\n".join([*lines, *findings_lines(self.findings)])
 
 
 def compare(
-    data: Any,
+    data: Data,
     label: str | None = None,
     *,
     features: Iterable[str] | None = None,
@@ -91,7 +96,7 @@ def compare(
     time: str | None = None,
     task: str | None = None,
     models: Iterable[str] | None = None,
-    weights: str | os.PathLike[str] | None = None,
+    weights: FilePath | None = None,
     seed: int = 0,
     encoding: str | None = None,
 ) -> Comparison:
@@ -107,85 +112,100 @@ def compare(
     [('knn', 1.0), ('baseline', 0.5)]
     """
     with naming(data), seeded(seed):
-        samples = read(data, Choices(label, features, ignore, group, time, task, encoding))
-        kinds = suited(samples) if models is None else list(dict.fromkeys(models))
+        samples = read(data, TableOptions(label, features, ignore, group, time, task, encoding))
+        wanted = kinds_to_compare(samples) if models is None else models
+        kinds = list(dict.fromkeys(wanted))  # each once, in order
         for kind in kinds:
-            if kind not in REFERENCES or samples.are_photos:
-                choose(kind, samples)
-        splits = folds(samples, 3 if len(samples) > MANY else 5)
-        measure = _measure(samples, splits)
+            check_kind_to_compare(kind, samples)
+        if weights is not None and "pretrained" not in kinds:
+            raise ValueError("--weights is for the model pretrained, on photos. Leave it out.")
+        splits = fold_splits(samples, _FOLDS_FOR_MANY if len(samples) > _MANY_SAMPLES else _FOLDS)
+        measure = _ranking_measure(samples, splits)
+        validation = CrossValidation(samples, splits, seed)
+
         trials = []
         if "pretrained" in kinds:
             kinds.remove("pretrained")
-            wishes = Wishes(is_required=models is not None, weights=weights)
-            trials += _pretrained_trial(samples, wishes, splits, measure, seed)
-        elif weights is not None:
-            raise ValueError("--weights is for the model pretrained, on photos. Leave it out.")
-        trials += [_trial(kind, samples, splits, measure, seed) for kind in [*kinds, "baseline"]]
-    sign = -1 if measure == "rmse" else 1
-    baseline = trials[-1]
-    trials.sort(key=lambda trial: -sign * getattr(trial, measure))
-    findings = on_the_data(samples)
-    if not is_clear_gain(sign * np.subtract(trials[0].folds, baseline.folds)):
+            network = NetworkOptions(is_chosen=models is not None, weights=weights)
+            trials += _pretrained_trials(network, validation, measure)
+        trials += [_trial(kind, validation, measure) for kind in kinds]
+        baseline = _trial(BASELINE, validation, measure)
+        trials.append(baseline)
+
+    lower_is_better = measure == "rmse"
+    trials.sort(key=lambda trial: getattr(trial, measure), reverse=not lower_is_better)
+    gains = np.subtract(trials[0].folds, baseline.folds)
+    if lower_is_better:
+        gains = -gains
+    findings = findings_on_data(samples)
+    if not is_clear_gain(gains):
         findings.append(
             "No model is clearly better than the baseline. The features may say little about the "
             "label, or more data is needed."
         )
-    return Comparison(trials, how_split(samples), findings)
+    return Comparison(trials, describe_split(samples), findings)
 
 
-def _measure(samples: Samples, splits: list[Split]) -> str:
+def _ranking_measure(samples: Samples, splits: list[Split]) -> str:
     if samples.is_regression:
         return "rmse"
-    has_auc = any(np.ptp(samples.y[held_out]) for _, held_out in splits)
+    # An AUC needs held-out samples of at least two classes.
+    has_auc = any(len(np.unique(samples.y[held_out])) > 1 for _, held_out in splits)
     return "auc" if is_imbalanced(samples) and has_auc else "accuracy"
 
 
-def _pretrained_trial(
-    samples: Samples, wishes: Wishes, splits: list[Split], measure: str, seed: int
+def _pretrained_trials(
+    network: NetworkOptions, of_pixels: CrossValidation, measure: str
 ) -> list[Trial]:
     """One trial, whose time includes that of the features, or none if there is no network."""
+    samples = of_pixels.samples
     assert samples.photos is not None
-    encoder = encoder_for(samples.photos, wishes, "Leaving out the model pretrained.")
+    encoder = choose_encoder(samples.photos, network, fallback="Leaving out the model pretrained.")
     if encoder is None:
         return []
     start = perf_counter()
-    described = of_features(samples.photos, samples.y, samples.classes, encoder, fine_tune=False)
-    trial = _trial("pretrained", described, splits, measure, seed)
+    features = feature_samples(samples.photos, samples.y, samples.classes, encoder, fine_tune=False)
+    of_features = CrossValidation(features, of_pixels.splits, of_pixels.seed)
+    trial = _trial("pretrained", of_features, measure)
     trial.seconds = perf_counter() - start
     return [trial]
 
 
-def _trial(kind: str, samples: Samples, splits: list[Split], measure: str, seed: int) -> Trial:
+def _trial(kind: str, validation: CrossValidation, measure: str) -> Trial:
     start = perf_counter()
-    scores = [_score(kind, samples[training], samples[rest], seed) for training, rest in splits]
+    fold_scores = validation.scores(kind)
     seconds = perf_counter() - start
 
-    def values_of(name: str) -> list[float]:
-        return [getattr(each, name) for each in scores if getattr(each, name, None) is not None]
-
-    means = {name: float(np.mean(values_of(name))) for name in _HEADINGS if values_of(name)}
-    values = values_of(measure)
-    spread = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
-    return Trial(kind, measure, spread, seconds, values, **means)
-
-
-def _score(kind: str, training: Samples, held_out: Samples, seed: int) -> Scores | RegressionScores:
-    if kind != "baseline":
-        outputs = fit(kind, training, seed)[0].outputs(held_out.x)
-    elif training.is_regression:
-        outputs = np.full(len(held_out), training.y.mean())
-    else:
-        shares = np.bincount(training.y, minlength=len(training.classes)) / len(training)
-        outputs = np.tile(shares, (len(held_out), 1))
-    if training.is_regression:
-        return RegressionScores.of(held_out.y, outputs)
-    return Scores.of_probabilities(held_out.y, outputs, held_out.classes)
+    means = {}
+    for name in _headings(measure):
+        values = _values_of(name, fold_scores)
+        if values:
+            means[name] = float(np.mean(values))
+    folds = _values_of(measure, fold_scores)
+    spread = float(np.std(folds, ddof=1)) if len(folds) > 1 else 0.0
+    return Trial(kind, measure, spread, seconds, folds, **means)
 
 
-def _shown(measure: str, value: float | None) -> str:
+def _headings(measure: str) -> dict[str, str]:
+    """The headings of all the scores that are shown when models are ranked by this one."""
+    return _REGRESSION_HEADINGS if measure in _REGRESSION_HEADINGS else _CLASSIFICATION_HEADINGS
+
+
+def _values_of(measure: str, fold_scores: list[Scores | RegressionScores]) -> list[float]:
+    """One score from each fold that has it."""
+    values = [getattr(scores, measure) for scores in fold_scores]
+    return [value for value in values if value is not None]
+
+
+def _table_line(name: str, cells: list[str]) -> str:
+    return f"{name:10}" + "".join(f" {cell:>10}" for cell in cells)
+
+
+def _format_score(measure: str, value: float | None) -> str:
     if value is None:
         return "-"
     if measure in ("rmse", "mae"):
-        return amount(value)
-    return f"{value:.1%}" if measure.endswith("accuracy") else f"{value:.3f}"
+        return format_number(value)
+    if measure in ("accuracy", "balanced_accuracy"):
+        return f"{value:.1%}"
+    return f"{value:.3f}"

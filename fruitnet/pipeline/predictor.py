@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
@@ -14,9 +15,13 @@ from .._util.registry import savable
 from ..classic.inputs import encode_labels
 from ..datasets.tables import naming
 from ..tables.meaning import Meaning
+from .inputs import Data
 from .photo_encoder import PhotoEncoder
 from .predictions import NewRows, class_columns, number_columns
+from .samples import Classes, Unencoded
 from .table_encoder import TableEncoder
+
+type Encoder = TableEncoder | PhotoEncoder
 
 MOST_PROBABILITIES = 25 * 10**7  # 2 GB
 _CELLS_AT_ONCE = 2**23  # of encoded samples: 32 MB
@@ -26,20 +31,22 @@ _CELLS_AT_ONCE = 2**23  # of encoded samples: 32 MB
 class TrainedModel(BaseEstimator):
     """What models of classes and of numbers share. scikit-learn takes each for an estimator."""
 
-    encoder: TableEncoder | PhotoEncoder
-    estimator: Any
+    encoder: Encoder
+    estimator: BaseEstimator
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Data, y: ArrayLike) -> Self:
         """Learn the same kind of model afresh, from the same columns of `X`."""
-        from .models import fit_like
+        from .refitting import fit_same_kind  # that module imports this one
 
-        self.__dict__.update(vars(fit_like(self, X, y)))
+        fitted = fit_same_kind(self, X, y)
+        self.__dict__.update(vars(fitted))
         return self
 
-    def outputs(self, x: Any) -> np.ndarray:
+    def outputs(self, x: Unencoded) -> np.ndarray:
         """The probabilities or the predicted numbers, for samples that the encoder has read."""
         rows = x.iloc if isinstance(x, pd.DataFrame) else x
-        parts = chunks(len(x), self.encoder(rows[:1]).size, _CELLS_AT_ONCE)
+        encoded_width = self.encoder(rows[:1]).size
+        parts = chunks(len(x), encoded_width, _CELLS_AT_ONCE)
         return np.concatenate([self.of_encoded(self.encoder(rows[part])) for part in parts])
 
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
@@ -60,40 +67,41 @@ class Predictor(ClassifierMixin, TrainedModel):
     photos takes a picture's path, a folder, a list of paths or a stack of uint8 images.
     """
 
-    classes: list[Any]  # the estimator is fitted on their numbers
+    classes: Classes  # the estimator is fitted on their numbers
     label: str | None
-    sharpness: float | None = None  # turns a linear model's scores into probabilities
+    sharpness: float | None = None  # 1 / temperature, for an estimator that needs calibrating
     positive: int = 1  # of two classes, the number of the one that a threshold is for
     rare_classes: list[str] = field(default_factory=list)  # those left out of training
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        # Files before version 4 lack these two.
-        self.__dict__.update({"positive": 1, "rare_classes": []} | state)
+        defaults = {"positive": 1, "rare_classes": []}  # files before version 4 lack these
+        self.__dict__.update(defaults | state)
 
     @property
     def classes_(self) -> np.ndarray:
         """The classes, in the order of `predict_proba`'s columns."""
-        classes, codes = encode_labels(self.classes, len(self.classes))
-        return classes[codes]
+        # `np.array(self.classes)` would change some labels, such as [1, "a"] into text.
+        sorted_classes, numbers = encode_labels(list(self.classes), len(self.classes))
+        return sorted_classes[numbers]
 
     def predict(
-        self, data: Any, *, threshold: float | None = None, encoding: str | None = None
+        self, data: Data, *, threshold: float | None = None, encoding: str | None = None
     ) -> np.ndarray:
         """Each sample's class, spelt as it was in training.
 
         Of two classes, `classes[positive]` is predicted where its probability reaches `threshold`.
         """
         self._check_threshold(threshold)
-        found = self.predict_proba(data, encoding=encoding)
-        return self.classes_[self._choose(found, threshold)]
+        probabilities = self.predict_proba(data, encoding=encoding)
+        return self.classes_[self._choose(probabilities, threshold)]
 
-    def predict_proba(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
+    def predict_proba(self, data: Data, *, encoding: str | None = None) -> np.ndarray:
         """Each sample's probability of each class."""
         with naming(data):
             return self.outputs(self.encoder.read(data, encoding))
 
     def to_csv(
-        self, data: Any, *, threshold: float | None = None, encoding: str | None = None
+        self, data: Data, *, threshold: float | None = None, encoding: str | None = None
     ) -> str:
         """CSV of `prediction`, then `p_CLASS` for each class, then any IDs or the pictures' `file`.
 
@@ -103,10 +111,11 @@ class Predictor(ClassifierMixin, TrainedModel):
         self._check_threshold(threshold)
         with naming(data):
             rows = NewRows.read(self.encoder, data, encoding)
-            found = self.outputs(rows.x)
-        return rows.to_csv(class_columns(self.classes, self._choose(found, threshold), found))
+            probabilities = self.outputs(rows.x)
+        chosen = self._choose(probabilities, threshold)
+        return rows.to_csv(class_columns(self.classes, chosen, probabilities))
 
-    def outputs(self, x: Any) -> np.ndarray:
+    def outputs(self, x: Unencoded) -> np.ndarray:
         if len(x) * len(self.classes) > MOST_PROBABILITIES:
             raise ValueError(
                 f"{len(x):,} samples times {len(self.classes):,} classes is above the limit of "
@@ -114,19 +123,21 @@ class Predictor(ClassifierMixin, TrainedModel):
             )
         return super().outputs(x)
 
-    def probabilities(self, x: Any) -> np.ndarray:
+    def probabilities(self, x: Unencoded) -> np.ndarray:
         """`predict_proba` for samples that the encoder has already read."""
         return self.outputs(x)
 
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
         """`predict_proba` for the encoder's output."""
-        found = np.zeros((len(x), len(self.classes)))
-        found[:, self.estimator.classes_] = (
-            self.estimator.predict_proba(x)
-            if self.sharpness is None
-            else special.softmax(self.sharpness * class_scores(self.estimator, x), axis=1)
-        )
-        return found
+        if self.sharpness is None:
+            of_fitted_classes = self.estimator.predict_proba(x)
+        else:
+            scores = class_scores(self.estimator, x)
+            of_fitted_classes = special.softmax(self.sharpness * scores, axis=1)
+        # A class that only the held-out samples had is unknown to the estimator, and gets 0.
+        probabilities = np.zeros((len(x), len(self.classes)))
+        probabilities[:, self.estimator.classes_] = of_fitted_classes
+        return probabilities
 
     def _check_threshold(self, threshold: float | None) -> None:
         if threshold is None:
@@ -159,16 +170,16 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
     label: str | None
     meaning: Meaning | None = None  # how the labels were read
 
-    def predict(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
+    def predict(self, data: Data, *, encoding: str | None = None) -> np.ndarray:
         """Each row's number, in the unit of the training labels."""
         with naming(data):
             return self.outputs(self.encoder.read(data, encoding))
 
-    def predict_interval(self, data: Any, *, encoding: str | None = None) -> np.ndarray:
+    def predict_interval(self, data: Data, *, encoding: str | None = None) -> np.ndarray:
         """For each row, a low and a high number between which nine labels in ten lie."""
         return self.estimator.intervals_around(self.predict(data, encoding=encoding))
 
-    def to_csv(self, data: Any, *, encoding: str | None = None) -> str:
+    def to_csv(self, data: Data, *, encoding: str | None = None) -> str:
         """CSV of `prediction`, `low_90` and `high_90`, then any IDs."""
         with naming(data):
             rows = NewRows.read(self.encoder, data, encoding)
@@ -182,7 +193,10 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
         return f"RegressionPredictor({type(self.estimator).__name__}, label: {self.label!r})"
 
 
-def class_scores(linear: Any, x: np.ndarray) -> np.ndarray:
+def class_scores(linear: BaseEstimator, x: np.ndarray) -> np.ndarray:
     """A linear model's score for each class, also when there are two."""
     scores = linear.decision_function(x)
-    return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
+    if scores.ndim == 2:
+        return scores
+    # Of two classes, scikit-learn scores only the second, by how far it is ahead of the first.
+    return np.column_stack([np.zeros_like(scores), scores])

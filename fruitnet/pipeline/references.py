@@ -1,28 +1,40 @@
 """scikit-learn's usual models at their defaults, which `compare` shows beside fruitnet's."""
 
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
+from sklearn.base import BaseEstimator
+from threadpoolctl import threadpool_limits
 
 from .samples import Samples
 
 REFERENCES = ("boosting", "forest", "linear")
 
+# The trees of a smaller table are so quick to grow that threads mostly wait for one another.
+_ROWS_FOR_THREADS = 5000
 
-def reference(kind: str, samples: Samples, seed: int) -> Any:
+
+def reference_estimator(kind: str, samples: Samples, seed: int) -> BaseEstimator:
     """An estimator that is not yet fitted."""
-    from sklearn import ensemble, linear_model
+    from sklearn import ensemble, linear_model  # slow to import, and only `compare` needs them
 
     if kind == "linear":
-        if not samples.is_regression:
-            raise ValueError("linear predicts numbers. For classes, choose the model logreg.")
         return linear_model.Ridge()
     if kind == "forest":
+        threads = -1 if len(samples) >= _ROWS_FOR_THREADS else 1  # -1 means one for each core
         if samples.is_regression:
-            return ensemble.RandomForestRegressor(n_jobs=-1, random_state=seed)
-        return ensemble.RandomForestClassifier(n_jobs=-1, random_state=seed)
+            return ensemble.RandomForestRegressor(n_jobs=threads, random_state=seed)
+        return ensemble.RandomForestClassifier(n_jobs=threads, random_state=seed)
     if samples.is_regression:
         return ensemble.HistGradientBoostingRegressor(random_state=seed)
     # To stop early it sets aside a part of each class, and fails if one has a single row.
-    may_stop = "auto" if 1 not in np.bincount(samples.y) else False
-    return ensemble.HistGradientBoostingClassifier(early_stopping=may_stop, random_state=seed)
+    has_lone_row = 1 in np.bincount(samples.y)
+    early_stopping = False if has_lone_row else "auto"
+    return ensemble.HistGradientBoostingClassifier(early_stopping=early_stopping, random_state=seed)
+
+
+def thread_limit(kind: str, samples: Samples) -> AbstractContextManager[object]:
+    """A context that keeps boosting to one thread on a small table. It has no setting for that."""
+    if kind == "boosting" and len(samples) < _ROWS_FOR_THREADS:
+        return threadpool_limits(1, user_api="openmp")
+    return nullcontext()

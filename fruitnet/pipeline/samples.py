@@ -1,69 +1,65 @@
-"""Labelled samples to learn from, and what the user has said about them."""
+"""Labelled samples to learn from, and what was found out in reading them."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 
 from ..tables.meaning import Meaning
 from .photos import Photos
 
-CLASSIFICATION = "classification"
-REGRESSION = "regression"
+if TYPE_CHECKING:
+    from .pretrained.activations import Activations
+    from .pretrained.encoder import PretrainedEncoder
 
-
-class Choices(NamedTuple):
-    """The arguments of `train` that say how to read a table."""
-
-    label: str | None = None
-    features: Iterable[str] | None = None
-    ignore: Iterable[str] | None = None
-    group: str | None = None
-    time: str | None = None
-    task: str | None = None
-    encoding: str | None = None
+type Classes = Sequence[Hashable]  # each spelt as the user spelt it
+type Unencoded = pd.DataFrame | np.ndarray  # a table, or photos' pixels or pretrained features
 
 
 @dataclass
-class Source:
-    """What was found out in reading the samples. It holds for any part of them."""
+class Metadata:
+    """What was found out in reading the samples. Any subset of them shares it."""
 
     ignored: dict[str, str] = field(default_factory=dict)  # columns, and why
     meanings: dict[str, Meaning] = field(default_factory=dict)  # how each column was read
     ids: list[str] = field(default_factory=list)  # the columns that identify rows
     numbered: tuple[int, str] | None = None  # the width and the label of a file with no header
     rare_classes: list[str] = field(default_factory=list)  # each had one row, which was left out
-    left_out: list[Any] = field(default_factory=list)  # the numbers of all the rows left out
-    copies: int = 0  # the samples that repeat another in their group
+    left_out: list[Hashable] = field(default_factory=list)  # the numbers of the rows left out
+    copy_count: int = 0  # how many samples repeat another in their group
     findings: list[str] = field(default_factory=list)  # sentences for the report
-    group: str | None = None  # the columns that decide how the rows are split
-    time: str | None = None
-    encoder: Any = None  # the `PretrainedEncoder` that made the features of photos, if one did
-    activations: Any = None  # the photos' `Activations`, if that network is to be fine-tuned
+    group_column: str | None = None
+    time_column: str | None = None
+    encoder: PretrainedEncoder | None = None  # what made the photos' features, if anything did
+    activations: Activations | None = None  # of the photos, if that network is to be fine-tuned
 
 
 @dataclass
 class Samples:
-    """A data frame, or photos' pixels or features; and each one's class number or numeric label."""
+    """Samples in the form that an encoder takes, and each one's class number or numeric label."""
 
-    x: Any
+    x: Unencoded
     y: np.ndarray
-    classes: list[Any]  # none, if the labels are numbers to predict
-    label: str | None
-    groups: np.ndarray  # samples of one number are copies, or belong together, and are never split
+    classes: Classes  # empty if the labels are numbers to predict
+    label: str | None  # the name of the labels' column
+    copies: np.ndarray  # a number for each sample, which identical samples share
+    groups: np.ndarray  # a number for each sample; no split separates those that share one
     times: np.ndarray | None = None
-    source: Source = field(default_factory=Source)
-    photos: Photos | None = None  # where they came from
+    metadata: Metadata = field(default_factory=Metadata)
+    photos: Photos | None = None  # that `x` was made from
 
     def __getitem__(self, rows: np.ndarray) -> Self:
-        times = None if self.times is None else self.times[rows]
-        photos = None if self.photos is None else self.photos[rows]
-        x = self.x.take(rows, axis=0)
-        groups = self.groups[rows]
-        return replace(self, x=x, y=self.y[rows], groups=groups, times=times, photos=photos)
+        return replace(
+            self,
+            x=self.x.take(rows, axis=0),
+            y=self.y[rows],
+            copies=self.copies[rows],
+            groups=self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+            photos=None if self.photos is None else self.photos[rows],
+        )
 
     def __len__(self) -> int:
         return len(self.y)
@@ -73,18 +69,25 @@ class Samples:
         return self[np.arange(min(count, len(self)))]
 
     @property
+    def table(self) -> pd.DataFrame:
+        """`x`, for code that only tables reach."""
+        assert isinstance(self.x, pd.DataFrame)
+        return self.x
+
+    @property
     def are_photos(self) -> bool:
         return self.photos is not None
 
     @property
     def is_regression(self) -> bool:
-        return not self.classes
+        return len(self.classes) == 0
 
     @property
-    def unit(self) -> str:
+    def class_shares(self) -> np.ndarray:
+        """The share of the samples that each class has."""
+        return np.bincount(self.y, minlength=len(self.classes)) / len(self)
+
+    @property
+    def noun(self) -> str:
+        """What a sentence calls the samples."""
         return "photos" if self.are_photos else "rows"
-
-
-def is_folder(data: Any) -> bool:
-    """Whether `data` is the path of a folder."""
-    return isinstance(data, str | os.PathLike) and Path(data).expanduser().is_dir()

@@ -1,23 +1,24 @@
 """Training on most of the data, and scoring on the rest."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..datasets.tables import naming
 from ..engine.randomness import seeded
-from .findings import on_the_data, on_the_model
+from .findings import findings_on_data, findings_on_model
+from .fitting import fit_predictor, learn_encoder
+from .inputs import Data, FilePath, NetworkOptions, TableOptions
+from .kinds import check_kind, default_kind
 from .mistakes import Mistakes, worst_mistakes
-from .models import choose, fit
 from .predictor import Predictor, RegressionPredictor
-from .pretrained.fine_tuning import fine_tuned, fine_tuned_on_all, seen_by
-from .pretrained.plan import Place, Wishes
+from .pretrained.encoder import PretrainedEncoder
+from .pretrained.fine_tuning import fine_tune_if_it_helps, fine_tune_on_all, with_features_of
 from .reading import read
 from .report import report
-from .samples import Choices, Samples
+from .samples import Samples
 from .scores import RegressionScores, Scores
 from .splits import hold_out
 
@@ -50,12 +51,12 @@ class Result:
         return self.outputs
 
     @property
-    def left_out(self) -> list[Any]:
-        return self.training.source.left_out
+    def left_out(self) -> list[Hashable]:
+        return self.training.metadata.left_out
 
     def figures(self) -> dict[str, Figure]:
         """The plots that tell something about this data, by name."""
-        from .figures import draw
+        from .figures import draw  # matplotlib is slow to import
 
         return draw(self)
 
@@ -64,7 +65,7 @@ class Result:
 
 
 def train(
-    data: Any,
+    data: Data,
     label: str | None = None,
     *,
     features: Iterable[str] | None = None,
@@ -74,7 +75,7 @@ def train(
     task: str | None = None,
     model: str | None = None,
     fine_tune: bool = False,
-    weights: str | os.PathLike[str] | None = None,
+    weights: FilePath | None = None,
     refit: bool = False,
     seed: int = 0,
     encoding: str | None = None,
@@ -99,48 +100,46 @@ def train(
     >>> result.scores.accuracy > 0.95, result.model.predict([[0.6, 0.2]]).tolist()
     (True, ['banana'])
     """
+    options = TableOptions(label, features, ignore, group, time, task, encoding)
     with naming(data), seeded(seed):
-        choices = Choices(label, features, ignore, group, time, task, encoding)
-        samples = read(data, choices, _wishes(model, weights, fine_tune))
-        kind = choose(model, samples)
-        training, held_out = (samples[rows] for rows in hold_out(samples))
-        findings = on_the_data(samples)
-        everything = samples if refit else None
-        del samples
-        scored, ignored = fit(kind, training, seed)
+        samples = read(data, options, _network_options(model, weights, fine_tune))
+        kind = default_kind(samples) if model is None else model
+        check_kind(kind, samples)
+        findings = findings_on_data(samples)
+        training_rows, held_out_rows = hold_out(samples)
+        training = samples[training_rows]
+        held_out = samples[held_out_rows]
+        all_samples = samples if refit else None
+        del samples  # the two parts are copies, so this halves the memory
+
+        encoder, ignored = learn_encoder(kind, training)
+        scored_model = fit_predictor(kind, encoder, training, seed)
         if fine_tune:
-            scored = fine_tuned(scored, training, seed)
-        is_tuned = fine_tune and scored.encoder.is_fine_tuned
-        final = scored
-        if everything is not None:
-            final, ignored = fit(kind, everything, seed)
-            if is_tuned:
-                final = fine_tuned_on_all(final, everything, scored, seed)
-            if not everything.is_regression:
-                final.positive = scored.positive  # the class that the plot's thresholds are for
-    if is_tuned:
-        training = seen_by(scored.encoder, training)
-        held_out = seen_by(scored.encoder, held_out)
+            assert isinstance(scored_model, Predictor)
+            scored_model = fine_tune_if_it_helps(scored_model, training, seed)
+        final_model = scored_model
+        if all_samples is not None:
+            final_model, ignored = _refit(kind, scored_model, all_samples, seed)
+
+    tuned_encoder = _fine_tuned_encoder(scored_model)
+    if tuned_encoder is not None:
+        training = with_features_of(tuned_encoder, training)
+        held_out = with_features_of(tuned_encoder, held_out)
     elif fine_tune:
         findings.append(
             "Fine-tuning did not help on the training photos that were kept aside to judge it, so "
             "the network was left as it was. It usually takes more photos."
         )
-    training.source.activations = None  # which removes their file
-    outputs = scored.outputs(held_out.x)
-    scores: Scores | RegressionScores
-    if held_out.is_regression:
-        intervals = scored.estimator.intervals_around(outputs)
-        scores = RegressionScores.of(held_out.y, outputs, intervals)
-    else:
-        scores = Scores.of_probabilities(held_out.y, outputs, held_out.classes)
+    training.metadata.activations = None  # this deletes their temporary file
+
+    outputs = scored_model.outputs(held_out.x)
     return Result(
-        model=final,
-        scored_model=scored,
-        scores=scores,
+        model=final_model,
+        scored_model=scored_model,
+        scores=_scores(scored_model, held_out, outputs),
         kind=kind,
-        ignored=training.source.ignored | ignored,
-        findings=findings + on_the_model(held_out, outputs),
+        ignored=training.metadata.ignored | ignored,
+        findings=findings + findings_on_model(held_out, outputs),
         training=training,
         held_out=held_out,
         mistakes=worst_mistakes(held_out, outputs),
@@ -149,11 +148,41 @@ def train(
     )
 
 
-def _wishes(model: str | None, weights: Place, fine_tune: bool) -> Wishes | None:
+def _network_options(
+    model: str | None, weights: FilePath | None, fine_tune: bool
+) -> NetworkOptions | None:
+    """None if the user has chosen a model that has no pretrained network."""
     if model in (None, "pretrained"):
-        return Wishes(model is not None, weights, fine_tune)
+        return NetworkOptions(model == "pretrained", weights, fine_tune)
     if fine_tune or weights is not None:
         raise ValueError(
             f"--fine-tune and --weights are for the model pretrained, not {model}. Leave them out."
         )
     return None
+
+
+def _refit(
+    kind: str, scored_model: Predictor | RegressionPredictor, samples: Samples, seed: int
+) -> tuple[Predictor | RegressionPredictor, dict[str, str]]:
+    """A model like the scored one, fitted on all the samples, and the columns that it ignores."""
+    encoder, ignored = learn_encoder(kind, samples)
+    model = fit_predictor(kind, encoder, samples, seed)
+    if isinstance(model, Predictor) and isinstance(scored_model, Predictor):
+        model.positive = scored_model.positive  # the class that the plot's thresholds are for
+        if _fine_tuned_encoder(scored_model) is not None:
+            model = fine_tune_on_all(model, samples, scored_model, seed)
+    return model, ignored
+
+
+def _fine_tuned_encoder(model: Predictor | RegressionPredictor) -> PretrainedEncoder | None:
+    if isinstance(model.encoder, PretrainedEncoder) and model.encoder.is_fine_tuned:
+        return model.encoder
+    return None
+
+
+def _scores(
+    model: Predictor | RegressionPredictor, held_out: Samples, outputs: np.ndarray
+) -> Scores | RegressionScores:
+    if isinstance(model, RegressionPredictor):
+        return RegressionScores.of(held_out.y, outputs, model.estimator.intervals_around(outputs))
+    return Scores.of_probabilities(held_out.y, outputs, held_out.classes)

@@ -15,9 +15,9 @@ from support import close, compilations, run_python
 
 import fruitnet as fn
 from fruitnet.classic import TableClassifier, TableRegressor
-from fruitnet.classic.table.calibration import sharpness_of
-from fruitnet.classic.table.curves import evened, straight
-from fruitnet.classic.table.folds import deal, joined
+from fruitnet.classic.table.calibration import fit_sharpness
+from fruitnet.classic.table.curves import quantile_curve, standard_curve
+from fruitnet.classic.table.folds import assign_folds, merge_groups
 
 
 def answers(model, x):
@@ -54,6 +54,16 @@ def test_columns_are_matched_by_name_and_units_do_not_matter(model, tmp_path):
         fitted.fit(pd.DataFrame({"a": [0, np.inf]}), [0, 1])
     with pytest.raises(NotFittedError):
         answers(fitted, TABLE)
+
+
+def test_a_column_that_is_binary_only_in_some_rows_costs_no_compilation():
+    x = np.random.default_rng(0).normal(size=(60, 9))
+    y = x[:, 0] > 0
+    TableClassifier().fit(x, y)
+    x[:, -1] = x[:, -1] > 0
+    with compilations() as seen:
+        TableClassifier().fit(x, y).predict(x)
+    assert not seen
 
 
 def test_probabilities_are_near_the_true_ones():
@@ -137,10 +147,10 @@ def test_the_temperature_undoes_overconfidence():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(20_000, 3))
     y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)  # a draw from their softmax
-    assert sharpness_of(4 * scores, y) == pytest.approx(0.25, abs=0.01)
+    assert fit_sharpness(4 * scores, y) == pytest.approx(0.25, abs=0.01)
 
 
-@pytest.mark.parametrize("curve_of", [evened, straight])
+@pytest.mark.parametrize("curve_of", [quantile_curve, standard_curve])
 @pytest.mark.parametrize("seed", range(10))
 def test_a_curve_rises_and_stays_small_whatever_the_tails(curve_of, seed):
     rng = np.random.default_rng(seed)
@@ -155,6 +165,6 @@ def test_no_fold_splits_a_group(seed):
     rng = np.random.default_rng(seed)
     first = rng.integers(100, size=200)
     second = np.r_[0:190, rng.choice(190, 10)]
-    folds = pd.Series(deal(joined(first, second), rng.integers(3, size=200)))
+    folds = pd.Series(assign_folds(merge_groups(first, second), rng.integers(3, size=200)))
     assert folds.nunique() == 5
     assert folds.groupby(first).nunique().max() == folds.groupby(second).nunique().max() == 1

@@ -87,7 +87,7 @@ def test_options_reach_the_model(run):
     ],
 )
 def test_each_command_takes_an_encoding(run, monkeypatch, line):
-    monkeypatch.setattr("fruitnet.pipeline.comparison.suited", lambda _: ["knn"])
+    monkeypatch.setattr("fruitnet.pipeline.comparison.kinds_to_compare", lambda _: ["knn"])
     fn.save(fn.pipeline.train("t.csv", model="knn").model, "m")
     Path("windows.csv").write_text(TABLE, "cp1252")
     error = run(line, status=1)

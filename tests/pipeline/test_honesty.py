@@ -8,9 +8,9 @@ from support import SHARED, needs_shared
 
 import fruitnet as fn
 from fruitnet.pipeline import Scores, compare, evaluate, train
+from fruitnet.pipeline.inputs import TableOptions
 from fruitnet.pipeline.reading import read
-from fruitnet.pipeline.samples import Choices
-from fruitnet.pipeline.splits import folds, hold_out
+from fruitnet.pipeline.splits import fold_splits, hold_out
 
 TABLES = SHARED / "data" / "tables"
 
@@ -40,6 +40,12 @@ def test_copies_of_random_labels_score_at_chance():
     trials = compare(table, models=["knn"])
     assert trials[0].accuracy < 0.65
     assert "No model is clearly better" in said(trials)
+
+
+def test_copies_that_differ_only_in_free_text_give_nothing_away():
+    table = pd.concat([noise(60)] * 50, ignore_index=True)
+    table["note"] = [f"note {n}" for n in range(len(table))]
+    assert "gives the answer" not in said(train(table, model="knn"))
 
 
 def test_copies_of_a_photo_stay_together():
@@ -102,8 +108,8 @@ def test_no_split_shares_a_group_or_a_copy_or_learns_from_the_future(seed, group
     rng = np.random.default_rng(seed)
     table = noise(120, seed).assign(farm=rng.integers(40, size=120), day=rng.integers(30, size=120))
     table = pd.concat([table, table[:30]], ignore_index=True).assign(label=lambda t: t.a)
-    samples = read(table, Choices(group=group, time=time))
-    for training, held_out in [hold_out(samples), *folds(samples, 5)]:
+    samples = read(table, TableOptions(group=group, time=time))
+    for training, held_out in [hold_out(samples), *fold_splits(samples, 5)]:
         earlier, later = table.iloc[training], table.iloc[held_out]
         assert len(later) and set(earlier.a).isdisjoint(later.a)
         assert not group or set(earlier.farm).isdisjoint(later.farm)

@@ -14,7 +14,9 @@ from support import close, published, run_python, weights
 import fruitnet as fn
 from fruitnet.engine.randomness import seeded
 from fruitnet.pipeline import compare, evaluate, train
-from fruitnet.pipeline.pretrained import encoder, fine_tuning, plan
+from fruitnet.pipeline.inputs import NetworkOptions
+from fruitnet.pipeline.photos import Photos
+from fruitnet.pipeline.pretrained import choosing, encoder, fine_tuning
 from fruitnet.pretrained import WeightsUnavailable
 
 COLOURS = {"apple": (200, 40, 40), "banana": (220, 210, 60), "grape": (90, 40, 160)}
@@ -47,8 +49,8 @@ def unavailable(size, weights):
 @pytest.fixture
 def stand_in(monkeypatch):
     monkeypatch.setattr(fn.pretrained, "dinov2", tiny)
-    monkeypatch.setattr(plan, "OPTIONS", [plan.Option("dinov2", 14, np.inf)])
-    monkeypatch.setattr(encoder, "_PIXELS", {"cpu": 8 * 14**2})
+    monkeypatch.setattr(choosing, "TIERS", [choosing.Tier("dinov2", 14, np.inf)])
+    monkeypatch.setattr(encoder, "_BATCH_PIXELS_ON_CPU", 8 * 14**2)
 
 
 def test_the_default_is_saved_whole_and_takes_photos_in_any_form(stand_in, tmp_path, monkeypatch):
@@ -67,6 +69,8 @@ def test_the_default_is_saved_whole_and_takes_photos_in_any_form(stand_in, tmp_p
     close(model.predict_proba(file)[0], model.predict_proba(test)[6])
     with pytest.raises(TypeError, match="uint8"):
         model.predict(pixels / 255)
+    with pytest.raises(ValueError, match="For images in an array, use predict"):
+        model.to_csv(pixels)
     assert clone(model).fit([file, test / "apple" / "0.png"], ["g", "a"]).predict(file) == ["g"]
 
 
@@ -103,17 +107,27 @@ def test_probabilities_are_calibrated(stand_in, tmp_path):
 
 def test_compare_reads_each_photo_once(stand_in, tmp_path, monkeypatch):
     seen = []
-    parts = encoder.PretrainedEncoder.parts
-    monkeypatch.setattr(
-        encoder.PretrainedEncoder, "parts", lambda *given: seen.append(given[1]) or parts(*given)
-    )
+    pixel_chunks = encoder.PretrainedEncoder.pixel_chunks
+
+    def watched(self, photos):
+        seen.append(photos)
+        return pixel_chunks(self, photos)
+
+    monkeypatch.setattr(encoder.PretrainedEncoder, "pixel_chunks", watched)
     trials = compare(album(tmp_path), models=["pretrained"])
     assert trials[0].model == "pretrained" and trials[0].accuracy > 0.9
     assert list(map(len, seen)) == [30]
 
 
+def test_a_whole_stack_of_images_is_not_copied():
+    stack = np.arange(3, dtype=np.uint8).reshape(3, 1, 1, 1)
+    photos = Photos.of(stack)
+    assert np.shares_memory(photos.pixels(16), stack)
+    assert photos[::-1].pixels(16).ravel().tolist() == [2, 1, 0]
+
+
 def test_memory_does_not_grow_with_the_pixels(stand_in, tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "OPTIONS", [plan.Option("dinov2", 64, np.inf)])
+    monkeypatch.setattr(choosing, "TIERS", [choosing.Tier("dinov2", 64, np.inf)])
     model = train(album(tmp_path / "few", 3)).model
     many = album(tmp_path / "many", 300)
     tracemalloc.start()
@@ -125,13 +139,14 @@ def test_memory_does_not_grow_with_the_pixels(stand_in, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_fine_tuning_trains_the_last_blocks_alone(stand_in, tmp_path, monkeypatch):
-    monkeypatch.setattr(fine_tuning, "_RATE", 0.01)
+    monkeypatch.setattr(fine_tuning, "_LEARNING_RATE", 0.01)
     losses = iter([0, 1])  # after and before
     monkeypatch.setattr(fine_tuning, "calibrated_log_loss", lambda *_: next(losses))
     result = train(album(tmp_path, 40, noise=60), fine_tune=True, refit=True)
     assert len(result.model.estimator.history_.losses) == 3 * (120 // 16)  # it took every photo
     assert (
-        weights(fine_tuning.untuned(result.model.encoder).network) == weights(tiny(14, None))
+        weights(fine_tuning.undo_fine_tuning(result.model.encoder).network)
+        == weights(tiny(14, None))
     ).all()
     network, original = result.model.encoder.network, tiny(14, None)
     assert "fine-tuned" in repr(result) and "learning" in result.figures()
@@ -143,7 +158,7 @@ def test_fine_tuning_trains_the_last_blocks_alone(stand_in, tmp_path, monkeypatc
 
 @pytest.mark.slow
 def test_fine_tuning_that_does_harm_is_undone(stand_in, tmp_path, monkeypatch):
-    monkeypatch.setattr(fine_tuning, "_RATE", 100.0)
+    monkeypatch.setattr(fine_tuning, "_LEARNING_RATE", 100.0)
     result = train(album(tmp_path, 40), fine_tune=True)
     assert "Fine-tuning did not help" in repr(result)
     assert (weights(result.model.encoder.network) == weights(tiny(14, None))).all()
@@ -184,12 +199,12 @@ def test_options_that_need_a_network_are_refused_elsewhere(tmp_path):
 
 
 def test_more_photos_get_a_quicker_network_and_digits_get_none():
-    chosen = [plan.option_for(count)[:2] for count in (200, 4000, 50_000, 10**5)]
+    chosen = [choosing.choose_tier(count)[:2] for count in (200, 4000, 50_000, 10**5)]
     assert chosen == [("dinov2", 168), ("dinov2", 140), ("resnet18", 96), ("resnet18", 64)]
     with pytest.raises(ValueError, match="above the limit"):
-        plan.option_for(10**6)
-    digits = plan.Photos.of(fn.datasets.mnist(sample=True).x)
-    assert plan.encoder_for(digits, plan.Wishes(), "") is None
+        choosing.choose_tier(10**6)
+    digits = Photos.of(fn.datasets.mnist(sample=True).x)
+    assert choosing.choose_encoder(digits, NetworkOptions(), "") is None
 
 
 @pytest.mark.slow

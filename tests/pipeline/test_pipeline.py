@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 
 import fruitnet as fn
 from fruitnet.engine.randomness import generator
-from fruitnet.pipeline import compare, evaluate, models, train
+from fruitnet.pipeline import compare, evaluate, fitting, kinds, train
+from fruitnet.pipeline.models import fit_estimator
 from fruitnet.pipeline.table_encoder import TableEncoder
 
 FILES = Path(__file__).parent.parent / "files"
@@ -85,7 +86,7 @@ def test_preprocessing_sees_only_the_training_rows(result, monkeypatch):
         return learn(samples, curve_of)
 
     monkeypatch.setattr(TableEncoder, "of", watched)
-    compare(harvest(), models=["knn"])
+    compare(harvest(), models=["knn", "logreg"])  # the two share each fold's encoder
     assert sorted(row for rows in seen for row in set(range(90)) - rows) == list(range(90))
 
 
@@ -95,6 +96,32 @@ def test_random_labels_score_at_chance(tmp_path):
     table.assign(label=np.arange(400) // 200).to_csv(tmp_path / "t.csv")
     for trial in compare(tmp_path / "t.csv", models=["mlp", "knn"]):
         assert trial.accuracy == pytest.approx(0.5, abs=0.08)
+
+
+def test_compare_gives_each_fold_a_network_of_one_shape(monkeypatch):
+    """Another shape would be compiled again. Here some folds lack a rare category."""
+    table = harvest()
+    table.loc[[0, 40], "farm"] = "West"
+    widths = []
+
+    def watched(kind, x, samples, seed):
+        widths.append(x.shape[1])
+        return fit_estimator("knn", x, samples, seed)
+
+    monkeypatch.setattr(fitting, "fit_estimator", watched)
+    compare(table, models=["mlp", "knn"])
+    assert len(set(widths[:5])) == 1 < len(set(widths[5:]))
+
+
+def test_an_svm_is_calibrated_on_all_the_classes_of_a_sorted_table(monkeypatch):
+    rng = np.random.default_rng(0)
+    label = np.arange(900) // 300
+    table = pd.DataFrame(rng.normal(size=(900, 2)), columns=["a", "b"]).assign(label=label)
+    table["a"] += 20 * (label == 0)  # only the first class is easy to tell
+    expected = train(table, model="svm", refit=True).model.sharpness
+    monkeypatch.setattr(fitting, "_MOST_CALIBRATED", 300)
+    found = train(table, model="svm", refit=True).model.sharpness
+    assert found == pytest.approx(expected, rel=0.25)
 
 
 def test_columns_are_matched_by_name(result):
@@ -197,10 +224,10 @@ def test_formulas_and_tex_stay_text():
 
 
 def test_limits_are_enforced(monkeypatch):
-    monkeypatch.setattr(models, "MOST_FOR_GP", 50)
+    monkeypatch.setattr(kinds, "MOST_FOR_GP", 50)
     with pytest.raises(ValueError, match="above gp's limit"):
         train(harvest(), model="gp")
-    monkeypatch.setattr(models, "MOST_NUMBERS", 100)
+    monkeypatch.setattr(fitting, "MOST_NUMBERS", 100)
     with pytest.raises(ValueError, match="above the limit of 100 numbers"):
         train(harvest())
 

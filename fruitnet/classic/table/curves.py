@@ -1,68 +1,65 @@
-"""Bringing a column of numbers to a scale near 1, whatever its outliers.
+"""Two ways to bring a column of numbers to a scale near 1, whatever its outliers.
 
-Each way is a rising curve of straight pieces, for `np.interp`. It is flat beyond its ends, so that
-no new value, however wild, lands further out than the ends do.
+Each gives a rising curve of straight pieces, for `np.interp`. The curve is flat beyond its ends, so
+that no new value, however extreme, is scaled to more than the ends are.
 """
 
-import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
-Curve = tuple[np.ndarray, np.ndarray]  # some values of the column, and what each becomes
+from .outliers import fences
 
-_LEVELS = np.linspace(0, 1, 101)  # every percentile
-_SOFT_LIMIT = 3  # in interquartile ranges; RealMLP's (Holzmüller et al., 2024)
-_RAREST = 0.002  # no normal score lies beyond this share, which is 2.9 deviations out
-_FENCE = 3  # times the span of the middle 90%; 11 deviations from the mean, if values are normal
-_MOST_SLIPS = 0.005  # of the labels, at each end; more are a tail, and count in the mean
-_FEWEST_FOR_SLIPS = 20  # labels; fewer do not show what is usual
+type Curve = tuple[np.ndarray, np.ndarray]  # the knots (values of the column), and each one scaled
+type CurveFitter = Callable[[np.ndarray], Curve]
 
-
-def straight(values: np.ndarray) -> Curve:
-    """Standardising, once any outliers are moved in. A linear model then stays linear."""
-    ends = np.array(_fences(values))
-    tamed = values.clip(*ends)
-    return ends, (ends - tamed.mean()) / (tamed.std() or 1)
+_USUAL_QUANTILES = (0.05, 0.95)  # the middle 90% of the values
+_PERCENTILES = np.linspace(0, 1, 101)
+_SOFT_LIMIT = 3  # in interquartile ranges, as in RealMLP (Holzmüller et al., 2024)
+_SMALLEST_TAIL = 0.002  # keeps the normal scores within 2.9 standard deviations
 
 
-def _fences(values: np.ndarray) -> tuple[float, float]:
-    """The least and the greatest number that would not be an outlier among these."""
-    low, high = np.quantile(values, [0.05, 0.95])
+def standard_curve(values: np.ndarray) -> Curve:
+    """(x - mean) / deviation, once any outliers are clipped. A linear model then stays linear."""
+    low, high = np.quantile(values, _USUAL_QUANTILES)
     if low == high:  # nearly all are the same, so the others are all that the column has to tell
-        low, high = values.min(), values.max()
-    margin = _FENCE * (high - low)
-    return low - margin, high + margin
+        low = values.min()
+        high = values.max()
+    knots = np.array(fences(low, high))
+    clipped = values.clip(*knots)
+    deviation = clipped.std()
+    if deviation == 0:
+        deviation = 1
+    return knots, (knots - clipped.mean()) / deviation
 
 
-def without_slips(labels: np.ndarray) -> np.ndarray:
-    """The labels, with any few that lie far beyond all the others moved to the others' ends.
+def quantile_curve(values: np.ndarray) -> Curve:
+    """The mean of two scalings, at every percentile.
 
-    >>> without_slips(np.array([*range(30), 9999]))[-3:].tolist()
-    [28, 29, 29]
+    A robust z-score keeps the distances between values. A normal score depends only on their
+    ranks, and so spreads out values that crowd together.
     """
-    count = len(labels)
-    if count < _FEWEST_FOR_SLIPS:
-        return labels
-    most = math.ceil(_MOST_SLIPS * count)
-    low, high = np.sort(labels)[[most, count - 1 - most]]
-    margin = _FENCE * (high - low)
-    is_usual = (low - margin <= labels) & (labels <= high + margin)
-    if low == high:  # the others are all that there is to learn
-        return labels
-    return labels.clip(labels[is_usual].min(), labels[is_usual].max())
+    knots = np.quantile(values, _PERCENTILES)
+    return knots, (_robust_z_scores(knots, values) + _normal_scores(knots)) / 2
 
 
-def evened(values: np.ndarray) -> Curve:
-    """The mean of a robust z-score, which keeps distances, and a normal score, which evens them."""
-    knots = np.quantile(values, _LEVELS)
-    lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
-    spread = (upper - lower) or (knots[-1] - knots[0]) / 2 or 1
+def _robust_z_scores(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(x - median) / interquartile range, bent smoothly so that it never passes the soft limit."""
+    lower_quartile, median, upper_quartile = np.quantile(values, [0.25, 0.5, 0.75])
+    spread = upper_quartile - lower_quartile
+    if spread == 0:
+        spread = np.ptp(knots) / 2
+    if spread == 0:
+        spread = 1
     z = (knots - median) / spread
-    softened = z / np.hypot(1, z / _SOFT_LIMIT)
+    return z / np.hypot(1, z / _SOFT_LIMIT)
 
-    first = np.searchsorted(knots, knots, "left")
-    last = np.searchsorted(knots, knots, "right") - 1
-    shares = (_LEVELS[first] + _LEVELS[last]) / 2  # equal values share their middle rank
-    normal_scores = special.ndtri(shares.clip(_RAREST, 1 - _RAREST))
-    return knots, (softened + normal_scores) / 2
+
+def _normal_scores(knots: np.ndarray) -> np.ndarray:
+    """The value that each percentile has in a normal distribution."""
+    # Equal knots must be scaled alike, so they share the middle one of their percentiles.
+    first_equal = np.searchsorted(knots, knots, "left")
+    last_equal = np.searchsorted(knots, knots, "right") - 1
+    shares = (_PERCENTILES[first_equal] + _PERCENTILES[last_equal]) / 2
+    return special.ndtri(shares.clip(_SMALLEST_TAIL, 1 - _SMALLEST_TAIL))

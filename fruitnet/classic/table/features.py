@@ -1,9 +1,9 @@
-"""Turning a table's numbers, dates, text and gaps into the inputs of a model."""
+"""Turning a table's numbers, dates, text and empty cells into the inputs of a model."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,15 @@ import pandas as pd
 from ..._util.registry import savable
 from ...tables.cells import key, positions
 from ...tables.meaning import Meaning
-from .curves import Curve, evened
+from .curves import CurveFitter, quantile_curve
 
-MOST_CATEGORIES = 100
+MOST_CATEGORIES = 100  # of a text column, each of which becomes a feature; a rough choice
 _LEAST_REPEATING = 0.1  # of a text column's cells; with fewer, it holds names or free text
-_MOST_FOR_A_CURVE = 50_000  # rows, which settle every percentile well enough
-CYCLES = {"day": 1, "week": 7, "month": 365.2425 / 12, "year": 365.2425}  # in days
+_MOST_VALUES_FOR_A_CURVE = 50_000  # which settle every percentile well enough
+_MOST_REASONS_SHOWN = 5  # so that an error fits on a line or two
+
+_DAYS_IN_A_YEAR = 365.2425
+_CYCLE_DAYS = {"day": 1, "week": 7, "month": _DAYS_IN_A_YEAR / 12, "year": _DAYS_IN_A_YEAR}
 _FEWEST_DATES = 14  # different ones; fewer would not show each day of the week twice
 _FEWEST_TURNS = 2  # a cycle that the dates go round less often cannot be told from a trend
 
@@ -26,38 +29,42 @@ _FEWEST_TURNS = 2  # a cycle that the dates go round less often cannot be told f
 class TableFeatures:
     """What is learnt about each column from the training rows. Calling it encodes any rows.
 
-    A number follows its column's curve. An empty cell becomes 0, and has a flag of its own if
-    training had empty cells there. Each common text value gets a column of 0 and 1. A date also
-    gives its place in the day, week, month and year, and the time since the date before it.
+    A number is scaled by its column's curve. An empty cell becomes 0, and has a flag of its own if
+    training had empty cells there. Text is one-hot encoded. A date also gives its place in the day,
+    week, month and year, and the time since the date in the column of dates before it.
 
     >>> table = pd.DataFrame({"size": [1, 3, 1, 3], "skin": ["red", "red", "green", "green"]})
-    >>> TableFeatures.learn(table, {})[0](table[:2]).round(1).tolist()
+    >>> features, ignored = TableFeatures.learn(table, {})
+    >>> features(table[:2]).round(1).tolist()
     [[-0.6..., 0.0, 1.0], [0.6..., 0.0, 1.0]]
     """
 
-    numbers: list[str] = field(default_factory=list)  # dates too, as days
-    flagged: list[str] = field(default_factory=list)
-    categories: dict[str, list[str]] = field(default_factory=dict)
+    numbers: list[str] = field(default_factory=list)  # the columns of numbers, and dates as days
+    flagged: list[str] = field(default_factory=list)  # the columns that had empty cells
+    categories: dict[str, list[str]] = field(default_factory=dict)  # for each column of text
     cycles: dict[str, list[str]] = field(default_factory=dict)  # for each column of dates
     meanings: dict[str, Meaning] = field(default_factory=dict)  # how training read each number
-    curves: Any = None  # (numbers and times between dates, 2, knots)
+    curves: np.ndarray = field(default_factory=lambda: np.empty(0))  # one for each of `_quantities`
 
     @classmethod
     def learn(
         cls,
-        x: pd.DataFrame,
+        table: pd.DataFrame,
         meanings: Mapping[str, Meaning],
-        curve_of: Callable[[np.ndarray], Curve] = evened,
+        fit_curve: CurveFitter = quantile_curve,
     ) -> tuple[Self, dict[str, str]]:
         """The features of a table of floats and text, and why they ignore some of its columns."""
-        ignored = useless_columns(x)
-        if len(ignored) == x.shape[1]:
-            reasons = "; ".join(f"{name!r}: {why}" for name, why in list(ignored.items())[:5])
-            raise ValueError(f"no column is of use as a feature ({reasons}).")
+        ignored = useless_columns(table)
+        if len(ignored) == len(table.columns):
+            reasons = [f"{name!r}: {reason}" for name, reason in ignored.items()]
+            shown = "; ".join(reasons[:_MOST_REASONS_SHOWN])
+            raise ValueError(f"no column is of use as a feature ({shown}).")
         features = cls()
-        for name in x.columns.drop(list(ignored)):
-            features._learn_column(name, x[name], meanings.get(name))
-        features.curves = np.array([curve_of(_some(each)) for each in features._quantities(x)])
+        for name, column in table.items():
+            if name not in ignored:
+                features._learn_column(name, column, meanings.get(name))
+        quantities = features._quantities(table)
+        features.curves = np.array([fit_curve(_sample_for_curve(values)) for values in quantities])
         return features, ignored
 
     def _learn_column(self, name: str, column: pd.Series, meaning: Meaning | None) -> None:
@@ -74,85 +81,107 @@ class TableFeatures:
 
     @property
     def columns(self) -> list[str]:
+        """The columns that the features are made from."""
         return [*self.numbers, *self.categories]
 
     @property
     def sources(self) -> list[str]:
         """For each feature, the column that it comes from."""
-        between_dates = list(self.cycles)[1:]
-        text = [name for name, known in self.categories.items() for _ in known]
-        calendar = [name for name, cycles in self.cycles.items() for _ in 2 * cycles]
-        return [*self.numbers, *between_dates, *self.flagged, *text, *calendar]
+        sources = list(self.numbers)
+        sources += [later for _, later in itertools.pairwise(self.cycles)]
+        sources += self.flagged
+        for name, categories in self.categories.items():
+            sources += [name] * len(categories)
+        for name, cycles in self.cycles.items():
+            sources += [name, name] * len(cycles)  # a sine and a cosine
+        return sources
 
-    def __call__(self, x: pd.DataFrame) -> np.ndarray:
-        encoded = np.empty((len(x), len(self.sources)), np.float32)
+    def __call__(self, table: pd.DataFrame) -> np.ndarray:
+        # Filling one float32 array takes far less memory than joining the float64 blocks would.
+        encoded = np.empty((len(table), len(self.sources)), np.float32)
         start = 0
-        for part in self._parts(x):
-            part = part.reshape(len(x), -1)
-            encoded[:, start : start + part.shape[1]] = part
-            start += part.shape[1]
+        for block in self._blocks(table):
+            block = block.reshape(len(table), -1)
+            stop = start + block.shape[1]
+            encoded[:, start:stop] = block
+            start = stop
         encoded[np.isnan(encoded)] = 0
         return encoded
 
-    def _parts(self, x: pd.DataFrame) -> Iterator[np.ndarray]:
-        """The features, in the order of `sources`."""
-        for values, (knots, scaled) in zip(self._quantities(x), self.curves, strict=True):
+    def _blocks(self, table: pd.DataFrame) -> Iterator[np.ndarray]:
+        """The features, one or a few at a time, in the order of `sources`."""
+        for values, (knots, scaled) in zip(self._quantities(table), self.curves, strict=True):
             yield np.interp(values, knots, scaled)
         for name in self.flagged:
-            yield x[name].isna().to_numpy()
-        for name, known in self.categories.items():
-            codes, spellings = pd.factorize(x[name])
-            places = np.append(positions(spellings, known), -1)[codes]
-            yield places[:, None] == np.arange(len(known))
+            yield table[name].isna().to_numpy()
+        for name, categories in self.categories.items():
+            yield _one_hot(table[name], categories)
         for name, cycles in self.cycles.items():
             for cycle in cycles:
-                angle = 2 * np.pi * x[name].to_numpy(float) / CYCLES[cycle]
+                angle = 2 * np.pi * table[name].to_numpy(float) / _CYCLE_DAYS[cycle]
                 yield np.column_stack([np.sin(angle), np.cos(angle)])
 
-    def _quantities(self, x: pd.DataFrame) -> Iterator[np.ndarray]:
+    def _quantities(self, table: pd.DataFrame) -> Iterator[np.ndarray]:
+        """What the curves scale: each column of numbers, then the days between columns of dates."""
         for name in self.numbers:
-            yield x[name].to_numpy(float)
+            yield table[name].to_numpy(float)
         for earlier, later in itertools.pairwise(self.cycles):
-            yield (x[later] - x[earlier]).to_numpy(float)
+            yield (table[later] - table[earlier]).to_numpy(float)
 
 
-def useless_columns(x: pd.DataFrame) -> dict[str, str]:
+def useless_columns(table: pd.DataFrame) -> dict[str, str]:
     """The columns that no model could learn from, and why."""
     reasons = {}
-    for name in x.columns:
-        if x[name].isna().all():
+    for name, column in table.items():
+        if column.isna().all():
             reasons[name] = "it is empty"
-        elif _is_text(x[name]) and not _common_values(x[name]):
+        elif _is_text(column) and not _common_values(column):
             reasons[name] = "it is text that hardly ever repeats"
     return reasons
 
 
 def _is_text(column: pd.Series) -> bool:
-    return column.dtype.kind not in "iuf"
+    return column.dtype.kind not in "iuf"  # NumPy's codes for integers and floats
 
 
 def _common_values(column: pd.Series) -> list[str]:
     """The commonest values of those that repeat; none if the column is names or free text."""
-    counts = column.value_counts()
-    counts = counts.groupby([key(value) for value in counts.index]).sum()
+    spelling_counts = column.value_counts()
+    values = [key(spelling) for spelling in spelling_counts.index]
+    counts = spelling_counts.groupby(values).sum()
     common = counts[counts > 1].nlargest(MOST_CATEGORIES)
-    return sorted(common.index) if common.sum() > _LEAST_REPEATING * counts.sum() else []
+    if common.sum() <= _LEAST_REPEATING * counts.sum():
+        return []
+    return sorted(common.index)
+
+
+def _one_hot(column: pd.Series, categories: list[str]) -> np.ndarray:
+    """A column for each category. An empty cell, or one with another value, is all zeros."""
+    spelling_of_row, spellings = pd.factorize(column, use_na_sentinel=False)
+    category_of_spelling = positions(spellings, categories)
+    category_of_spelling[pd.isna(spellings)] = -1
+    category_of_row = category_of_spelling[spelling_of_row]
+    return category_of_row[:, None] == np.arange(len(categories))
 
 
 def _cycles_in(days: np.ndarray) -> list[str]:
+    """The cycles of the calendar that a model could learn from these dates."""
     if len(np.unique(days)) < _FEWEST_DATES:
         return []
-    cycles = [name for name, length in CYCLES.items() if np.ptp(days) >= _FEWEST_TURNS * length]
-    has_times = (days % 1 > 0).any()
-    return [name for name in cycles if has_times or name != "day"]
+    span = np.ptp(days)
+    cycles = [name for name, length in _CYCLE_DAYS.items() if span >= _FEWEST_TURNS * length]
+    has_times_of_day = (days % 1 > 0).any()
+    if "day" in cycles and not has_times_of_day:
+        cycles.remove("day")
+    return cycles
 
 
-def _some(values: np.ndarray) -> np.ndarray:
-    """Enough of the values that are there, with the least and the greatest among them."""
+def _sample_for_curve(values: np.ndarray) -> np.ndarray:
+    """Enough of the values that are not missing, with the least and the greatest among them."""
     values = values[~np.isnan(values)]
-    if not len(values):  # two columns of dates that are never both filled
+    if len(values) == 0:  # the days between two columns of dates that are never both filled
         return np.zeros(1)
-    if len(values) <= _MOST_FOR_A_CURVE:
+    if len(values) <= _MOST_VALUES_FOR_A_CURVE:
         return values
-    drawn = np.random.default_rng(0).choice(values, _MOST_FOR_A_CURVE)
+    drawn = np.random.default_rng(0).choice(values, _MOST_VALUES_FOR_A_CURVE)
     return np.append(drawn, [values.min(), values.max()])

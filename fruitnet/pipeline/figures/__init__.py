@@ -12,12 +12,19 @@ from .learning import learning
 if TYPE_CHECKING:
     from ..training import Result
 
-_OF_CLASSES = confusion, learning, precision_recall, importance, boundaries, mistakes
-_OF_NUMBERS = predicted, learning, importance
+_FOR_CLASSIFICATION = {
+    "confusion": confusion,
+    "learning": learning,
+    "precision-recall": precision_recall,
+    "importance": importance,
+    "boundaries": boundaries,
+    "mistakes": mistakes,
+}
+_FOR_REGRESSION = {"predicted": predicted, "learning": learning, "importance": importance}
 
 
 def draw(result: Result) -> dict[str, Figure]:
     """Each figure, by name. One that would tell nothing about this data is left out."""
-    plots = _OF_NUMBERS if result.training.is_regression else _OF_CLASSES
-    figures = {plot.__name__.replace("_", "-"): plot(result) for plot in plots}
+    plots = _FOR_REGRESSION if result.training.is_regression else _FOR_CLASSIFICATION
+    figures = {name: plot(result) for name, plot in plots.items()}
     return {name: figure for name, figure in figures.items() if figure is not None}

@@ -17,21 +17,23 @@ if TYPE_CHECKING:
     from ..training import Result
 
 _MOST_COLUMNS = 300  # beyond this they are pixels or the like, of which no single one matters
-_MOST_SHOWN = 20
+_MOST_SHOWN = 20  # bars
 _PREDICTIONS = 20_000  # in all, which take a fraction of a second
-_MOST_FOR_A_COLUMN = 1000
+_MOST_FOR_A_COLUMN = 1000  # predictions; a rough choice
 _LEAST_PROBABILITY = 1e-3  # so that one sample cannot outweigh all the others
 
 
 def importance(result: Result) -> Figure | None:
+    """For a table: a bar for each of the columns that matter most."""
     encoder = result.scored_model.encoder
     if not isinstance(encoder, TableEncoder) or not 1 < len(encoder.columns) <= _MOST_COLUMNS:
         return None
     rises = rises_in_loss(result.scored_model, encoder, result.held_out).nlargest(_MOST_SHOWN)
-    figure, ax = new_figure((6.4, 1.6 + 0.25 * len(rises)), measured=True)
-    places = np.arange(len(rises))
-    ax.barh(places, rises, color=PALETTE[0])
-    ax.set_yticks(places, short_names(rises.index), **LITERAL)
+    height_inches = 1.6 + 0.25 * len(rises)
+    figure, ax = new_figure((6.4, height_inches), measured=True)
+    positions = np.arange(len(rises))
+    ax.barh(positions, rises, color=PALETTE[0])
+    ax.set_yticks(positions, short_names(rises.index), **LITERAL)
     ax.invert_yaxis()
     ax.axvline(0, color="black", linewidth=0.8)
     loss = "RMSE" if result.held_out.is_regression else "log loss"
@@ -42,13 +44,13 @@ def importance(result: Result) -> Figure | None:
 
 
 def rises_in_loss(model: TrainedModel, encoder: TableEncoder, held_out: Samples) -> pd.Series:
-    """For each column, the loss once its cells are moved to other rows, less the usual loss."""
+    """For each column, how much the loss rises when its cells are shuffled among the rows."""
     count = min(_MOST_FOR_A_COLUMN, _PREDICTIONS // len(encoder.columns))
     samples = held_out.first(count)
-    rows = np.arange(count) % len(samples)  # a few samples are each used several times
-    others = np.random.default_rng(0).permutation(rows)
-    x = encoder(samples.x)
+    rows = np.resize(np.arange(len(samples)), count)  # if the samples are few, they are repeated
+    x = encoder(samples.x)[rows]
     y = samples.y[rows]
+    shuffled_x = x[np.random.default_rng(0).permutation(count)]
     sources = np.array(encoder.sources)
 
     def loss(features: np.ndarray) -> float:
@@ -57,5 +59,9 @@ def rises_in_loss(model: TrainedModel, encoder: TableEncoder, held_out: Samples)
             return rmse(y, outputs)
         return log_loss(y, outputs, _LEAST_PROBABILITY)
 
-    losses = {name: loss(np.where(sources == name, x[others], x[rows])) for name in encoder.columns}
-    return pd.Series(losses) - loss(x[rows])
+    usual_loss = loss(x)
+    rises = {}
+    for name in encoder.columns:
+        with_column_shuffled = np.where(sources == name, shuffled_x, x)
+        rises[name] = loss(with_column_shuffled) - usual_loss
+    return pd.Series(rises)

@@ -9,59 +9,77 @@ from matplotlib.figure import Figure
 
 from ... import plots
 from ...plots.style import PALETTE
-from ..models import fit
+from ..fitting import fit_predictor
 from ..scores import log_loss
 from .common import new_figure
 
 if TYPE_CHECKING:
+    from ...training.run import History
     from ..training import Result
 
-_MOST_SCORED = 5000
-_FEWEST_LEARNT = 10
+_MOST_SCORED = 5000  # held-out samples; a rough choice
+_TRAINING_SHARES = (1 / 8, 1 / 4, 1 / 2)
+_FEWEST_TRAINED_ON = 10  # samples; a rough choice
 
 
 def learning(result: Result) -> Figure:
+    """The loss against the steps of training, or else against the number of training samples."""
     figure, ax = new_figure()
     history = getattr(result.scored_model.estimator, "history_", None)
     is_fine_tuned = getattr(result.scored_model.encoder, "is_fine_tuned", False)
-    # An SVM's hinge loss is on another scale, and so is a loss from before calibration.
-    is_rescaled = result.kind in ("svm", "pretrained") and not is_fine_tuned
-    if history is None or is_rescaled:
-        _by_samples(result, ax)
+    # An SVM's hinge loss cannot be set beside a log loss, and nor can a loss before calibration.
+    has_other_scale = result.kind in ("svm", "pretrained") and not is_fine_tuned
+    if history is None or has_other_scale:
+        _against_samples(result, ax)
     else:
-        plots.history(history, ax=ax)
-        if is_fine_tuned:
-            ax.get_lines()[-1].set_label("training, on smoothed labels")
-        if history.validation_losses:
-            ax.get_lines()[-1].set_label("held out from each network")
-        else:
-            final = log_loss(result.held_out.y, result.outputs)
-            ax.axhline(final, color=PALETTE[1], linestyle="--", label="held out, at the end")
-        ax.legend(loc="upper right")
+        _against_steps(result, history, is_fine_tuned, ax)
     ax.set_title(f"Learning curve of {result.kind}")
     return figure
 
 
-def _by_samples(result: Result, ax: Axes) -> None:
-    """The held-out loss as the model is given more of the training data."""
-    training = result.training
-    held_out = result.held_out.first(_MOST_SCORED)
-    # Two of each class go first, so that even the smallest part can be learnt from.
-    ranks = pd.Series(training.y).groupby(training.y).cumcount().to_numpy()
-    order = np.argsort(ranks >= 2, kind="stable")
-    fewest = max(_FEWEST_LEARNT, (ranks < 2).sum())
-    sizes = [size for size in len(order) // np.array([8, 4, 2]) if size >= fewest]
-    encoder = result.scored_model.encoder
-    models = [fit(result.kind, training[order[:n]], result.seed, encoder)[0] for n in sizes]
-    outputs = [model.outputs(held_out.x) for model in [*models, result.scored_model]]
-    sizes.append(len(order))
+def _against_steps(result: Result, history: History, is_fine_tuned: bool, ax: Axes) -> None:
+    plots.history(history, ax=ax)
+    last_curve = ax.get_lines()[-1]
+    if is_fine_tuned:
+        last_curve.set_label("training, on smoothed labels")
+    if history.validation_losses:
+        last_curve.set_label("held out from each network")
+    else:
+        final_loss = log_loss(result.held_out.y, result.outputs)
+        ax.axhline(final_loss, color=PALETTE[1], linestyle="--", label="held out, at the end")
+    ax.legend(loc="upper right")
 
-    losses = [log_loss(held_out.y, found) for found in outputs]
+
+def _against_samples(result: Result, ax: Axes) -> None:
+    """The held-out loss as the model is given more of the training data."""
+    held_out = result.held_out.first(_MOST_SCORED)
+    encoder = result.scored_model.encoder
+    sizes = []
+    outputs = []
+    for rows in _growing_subsets(result.training.y):
+        model = fit_predictor(result.kind, encoder, result.training[rows], result.seed)
+        sizes.append(len(rows))
+        outputs.append(model.outputs(held_out.x))
+    sizes.append(len(result.training))
+    outputs.append(result.outputs[: len(held_out)])
+
+    losses = [log_loss(held_out.y, probabilities) for probabilities in outputs]
     ax.plot(sizes, losses, marker="o", color=PALETTE[1])
-    for size, loss, found in zip(sizes, losses, outputs, strict=True):
-        accuracy = np.mean(found.argmax(axis=1) == held_out.y)
+    for size, loss, probabilities in zip(sizes, losses, outputs, strict=True):
+        accuracy = np.mean(probabilities.argmax(axis=1) == held_out.y)
         text = f"{accuracy:.0%}\nright"
         ax.annotate(text, (size, loss), (0, 7), textcoords="offset points", ha="center")
     ax.margins(0.15)
     ax.set(xlabel="training samples", ylabel="held-out log loss", xlim=(0, None))
     ax.xaxis.set_major_formatter("{x:,.0f}")
+
+
+def _growing_subsets(y: np.ndarray) -> list[np.ndarray]:
+    """The rows of some shares of the samples. Each subset has the first two of every class."""
+    rank_in_class = pd.Series(y).groupby(y).cumcount().to_numpy()
+    first_two = np.flatnonzero(rank_in_class < 2)
+    others = np.flatnonzero(rank_in_class >= 2)
+    order = np.concatenate([first_two, others])
+    fewest = max(_FEWEST_TRAINED_ON, len(first_two))
+    sizes = [int(share * len(y)) for share in _TRAINING_SHARES]
+    return [order[:size] for size in sizes if size >= fewest]

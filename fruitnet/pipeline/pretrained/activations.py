@@ -9,18 +9,22 @@ from ..._util.chunks import slices
 from ...layers import Chain
 from .encoder import PretrainedEncoder
 
-# Where the trained part starts: at DINOv2's last three blocks, or at ResNet's last stage.
-_FIRST_TRAINED = {"dinov2": -5, "resnet18": -3}
+# How many layers at the end of each network are fine-tuned. They are DINOv2's last three blocks, or
+# ResNet's last stage, and the two layers that follow.
+_TRAINED_LAYERS = {"dinov2": 5, "resnet18": 3}
 
 
-def split(encoder: PretrainedEncoder) -> tuple[Chain, Chain]:
+def frozen_and_trained(encoder: PretrainedEncoder) -> tuple[Chain, Chain]:
     """The layers that stay as they are, and those that fine-tuning trains."""
-    first = _FIRST_TRAINED[encoder.name]
-    return encoder.network[:first], encoder.network[first:]
+    count = _TRAINED_LAYERS[encoder.name]
+    return encoder.network[:-count], encoder.network[-count:]
 
 
 class Activations:
-    """An array for each photo, in a temporary file. They are a hundred times the features' size."""
+    """The frozen layers' output for each photo, in a temporary file.
+
+    They take some hundred times the room of the features, which would be too much for memory.
+    """
 
     def __init__(self) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115, as it is closed with this object
@@ -29,13 +33,14 @@ class Activations:
 
     def add(self, encoder: PretrainedEncoder, pixels: np.ndarray) -> np.ndarray:
         """Keep the next photos' activations, and return their features."""
-        early, late = split(encoder)
-        arrays = encoder.run(early, pixels)
+        frozen, trained = frozen_and_trained(encoder)
+        arrays = encoder.run(frozen, pixels)
         self.shape = arrays.shape[1:]
         self.file.write(arrays.tobytes())
-        return encoder.run(late, arrays)
+        return encoder.run(trained, arrays)
 
     def read(self, rows: np.ndarray) -> np.ndarray:
+        """The activations of these photos, counted in the order that they were added."""
         arrays = np.empty((len(rows), *self.shape), np.float32)
         for row, array in zip(rows, arrays, strict=True):
             self.file.seek(int(row) * array.nbytes)
@@ -44,6 +49,6 @@ class Activations:
 
     def features(self, encoder: PretrainedEncoder, rows: np.ndarray) -> np.ndarray:
         """These photos' features, under an encoder whose last blocks may have changed."""
-        _, late = split(encoder)
-        batches = (self.read(rows[part]) for part in slices(len(rows), encoder.batch))
-        return np.concatenate([encoder.run(late, batch) for batch in batches])
+        _, trained = frozen_and_trained(encoder)
+        batches = (self.read(rows[part]) for part in slices(len(rows), encoder.batch_size))
+        return np.concatenate([encoder.run(trained, batch) for batch in batches])

@@ -1,10 +1,8 @@
 """Photos as a pretrained network's features. The network is saved with the model."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import jax
 import numpy as np
@@ -17,13 +15,15 @@ from ...datasets import Dataset
 from ...datasets.folders import list_classes
 from ...layers import Chain
 from ...pretrained.images import checked_images
-from ..photo_encoder import PhotoEncoder, check_folder
+from ..inputs import Data, FilePath
+from ..photo_encoder import PhotoEncoder, labelled_folder
 from ..photos import Photos
+from ..samples import Classes
 
 _READ_AT_ONCE = 64  # photos, which several threads decode
-# In a batch. A CPU is quickest on what its cache can hold, and a GPU needs more to be kept busy.
-_PIXELS = {"cpu": 2**18}
-_PIXELS_ELSEWHERE = 2**21
+# Pixels in a batch. A CPU is quickest on what its cache can hold, and a GPU needs more to be busy.
+_BATCH_PIXELS_ON_CPU = 2**18
+_BATCH_PIXELS_ON_GPU = 2**21
 
 
 @savable
@@ -36,42 +36,49 @@ class PretrainedEncoder(PhotoEncoder):
     untuned: Chain | None = None  # if its last blocks were fine-tuned, those as they were before
 
     @classmethod
-    def load(cls, name: str, size: int, weights: str | os.PathLike[str] | None = None) -> Self:
+    def load(cls, name: str, size: int, weights: FilePath | None = None) -> Self:
         network = getattr(pretrained, name)(size=size, weights=weights)
         return cls((size, size, 3), name=name, network=network)
 
-    def read(self, data: Any, encoding: str | None = None) -> np.ndarray:
+    def read(self, data: Data, encoding: str | None = None) -> np.ndarray:
         """The features of a file, a folder, a list of files or a stack of images of any size."""
         return self.features(self.photos(data))
 
-    def read_labelled(self, data: Any, label: str | None, classes: list) -> tuple[Any, np.ndarray]:
-        check_folder(data, label)
-        files, labels, _ = list_classes(Path(data).expanduser(), classes)
-        return self.features(Photos.of(files)), np.array(labels)
+    def read_labelled(
+        self, data: Data, label: str | None, classes: Classes
+    ) -> tuple[np.ndarray, np.ndarray]:
+        files, numbers, _ = list_classes(labelled_folder(data, label), classes)
+        return self.features(Photos.of(files)), np.array(numbers)
 
-    def photos(self, data: Any) -> Photos:
+    def photos(self, data: Data) -> Photos:
+        """The photos in anything that `read` takes."""
         if isinstance(data, Dataset):
             data = data.x
-        files = self.listed(data)
-        photos = Photos.of(files or np.asarray(checked_images(data)))
-        if not len(photos):
+        files = self.files_named(data)
+        if files:
+            return Photos.of(files)
+        images = np.asarray(checked_images(data))
+        if len(images) == 0:
             raise ValueError("There are no images to read.")
-        return photos
+        return Photos.of(images)
 
     def features(self, photos: Photos) -> np.ndarray:
-        return np.concatenate([self.run(self.network, x) for x in self.parts(photos)])
+        """The network's output for each photo."""
+        chunks = self.pixel_chunks(photos)
+        return np.concatenate([self.run(self.network, pixels) for pixels in chunks])
 
     def run(self, layers: Chain, x: np.ndarray) -> np.ndarray:
         """`layers(x)`, for the network or a part of it."""
-        return in_equal_batches(layers, x, self.batch if len(x) > 1 else 1)
+        is_single_photo = len(x) == 1  # which is not worth padding to a whole batch
+        return in_equal_batches(layers, x, 1 if is_single_photo else self.batch_size)
 
-    def parts(self, photos: Photos) -> Iterator[np.ndarray]:
+    def pixel_chunks(self, photos: Photos) -> Iterator[np.ndarray]:
         """The pixels of a few batches at a time, under a progress bar."""
-        count = max(_READ_AT_ONCE // self.batch, 1) * self.batch
+        batches_at_once = max(_READ_AT_ONCE // self.batch_size, 1)
         with Progress(f"Looking at the photos with {self.name}", len(photos)) as progress:
-            for part in slices(len(photos), count):
-                progress.show(part.start)
-                yield photos[part].pixels(self.shape[0])
+            for chunk in slices(len(photos), batches_at_once * self.batch_size):
+                progress.show(chunk.start)
+                yield photos[chunk].pixels(self.side)
             progress.show(len(photos))
 
     @property
@@ -79,9 +86,16 @@ class PretrainedEncoder(PhotoEncoder):
         return self.untuned is not None
 
     @property
-    def batch(self) -> int:
-        pixels = _PIXELS.get(jax.default_backend(), _PIXELS_ELSEWHERE)
-        return max(pixels // self.shape[0] ** 2, 1)
+    def side(self) -> int:
+        """The network takes squares of this many pixels a side."""
+        return self.shape[0]
+
+    @property
+    def batch_size(self) -> int:
+        is_on_cpu = jax.default_backend() == "cpu"
+        batch_pixels = _BATCH_PIXELS_ON_CPU if is_on_cpu else _BATCH_PIXELS_ON_GPU
+        return max(batch_pixels // self.side**2, 1)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
+        """`read` has made the features already, so nothing is left to encode."""
         return x

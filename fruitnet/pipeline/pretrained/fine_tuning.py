@@ -1,6 +1,7 @@
 """Training a pretrained network's last blocks, under a classifier that was fitted first.
 
-One with random weights would spoil good features before it had learnt (Kumar et al., 2022).
+Under a classifier with random weights, the first gradients would distort the good features that the
+network came with (Kumar et al., 2022).
 """
 
 import copy
@@ -12,23 +13,27 @@ import numpy as np
 from jax import Array
 
 from ... import classic
-from ...classic.linear.convex import per_class
-from ...classic.table.calibration import calibrated_log_loss, sharpness_of
-from ...classic.table.folds import deal
+from ..._util.chunks import slices
+from ..._util.classes import class_numbers
+from ...classic.linear.model import per_class
+from ...classic.table.calibration import calibrated_log_loss, fit_sharpness
+from ...classic.table.folds import assign_folds
 from ...engine.randomness import generator, seeded
 from ...functions.losses import logitcrossentropy
 from ...layers import Chain, testmode
 from ..predictor import Predictor, class_scores
 from ..samples import Samples
-from .activations import Activations, split
+from .activations import Activations, frozen_and_trained
 from .classifier import fit_classifier
 from .encoder import PretrainedEncoder
 
-_EPOCHS = 3
-_BATCH = 16
-_RATE = 1e-4  # the highest; pretrained weights need only small steps
-_SMOOTHING = 0.1  # of each label, so that photos which are already right still teach something
-_FOLDS = 8  # one of which is kept aside, to judge the result and to calibrate it
+_EPOCHS = 3  # this and the batch size are rough choices
+_BATCH_SIZE = 16
+_LEARNING_RATE = 1e-4  # the highest; pretrained weights need only small steps
+_LABEL_SMOOTHING = 0.1  # so that photos which are already right still teach something
+_FOLDS = (
+    8  # one of which is kept aside, as a validation set: to judge the result, and to calibrate it
+)
 
 
 @dataclass
@@ -40,68 +45,74 @@ class _Batches:
     labels: np.ndarray
 
     def __len__(self) -> int:
-        return max(len(self.rows) // _BATCH, 1)
+        """The number of whole batches. A shorter one at the end would have to be compiled too."""
+        return max(len(self.rows) // _BATCH_SIZE, 1)
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         order = generator.permutation(len(self.rows))
-        for step in range(len(self)):
-            chosen = order[step * _BATCH : (step + 1) * _BATCH]
+        for batch in slices(len(order), _BATCH_SIZE)[: len(self)]:
+            chosen = order[batch]
             yield self.activations.read(self.rows[chosen]), self.labels[chosen]
 
 
-def fine_tuned(model: Predictor, samples: Samples, seed: int) -> Predictor:
+def fine_tune_if_it_helps(model: Predictor, samples: Samples, seed: int) -> Predictor:
     """`model` with its last blocks trained, or as it is if that does not help on unseen photos."""
     assert isinstance(model.encoder, PretrainedEncoder)
     with seeded(seed):
-        is_aside = _kept_aside(samples)
-    if not is_aside.any():
+        is_validation = _validation_mask(samples)
+    if not is_validation.any():
         return model
-    learnt, aside = samples[np.flatnonzero(~is_aside)], samples[np.flatnonzero(is_aside)]
-    classifier = fit_classifier(learnt.x, learnt.y)
-    labels = np.searchsorted(classifier.classes_, aside.y)
-    scores_before = class_scores(classifier, aside.x)
+    training = samples[np.flatnonzero(~is_validation)]
+    validation = samples[np.flatnonzero(is_validation)]
 
+    classifier = fit_classifier(training.x, training.y)
+    labels = class_numbers(validation.y, classifier.classes_)
+    scores_before = class_scores(classifier, validation.x)
+    sharpness_before = fit_sharpness(scores_before, labels)
     with seeded(seed):
-        encoder = _trained(model.encoder, classifier, sharpness_of(scores_before, labels), learnt)
-    scores = class_scores(classifier, seen_by(encoder, aside).x)
-    if calibrated_log_loss(scores, labels) >= calibrated_log_loss(scores_before, labels):
+        encoder = _train_last_blocks(model.encoder, classifier, sharpness_before, training)
+    scores_after = class_scores(classifier, with_features_of(encoder, validation).x)
+
+    if calibrated_log_loss(scores_after, labels) >= calibrated_log_loss(scores_before, labels):
         return model
-    sharpness = sharpness_of(scores, labels)
+    sharpness = fit_sharpness(scores_after, labels)
     return replace(model, encoder=encoder, estimator=classifier, sharpness=sharpness)
 
 
-def fine_tuned_on_all(
-    model: Predictor, samples: Samples, judged: Predictor, seed: int
+def fine_tune_on_all(
+    model: Predictor, samples: Samples, validated: Predictor, seed: int
 ) -> Predictor:
-    """Keeps no photo aside, since `judged` has shown that it helps, and how far to trust it."""
+    """Fine-tune with no validation set, taking the calibration from the `validated` model."""
     assert isinstance(model.encoder, PretrainedEncoder) and model.sharpness is not None
     with seeded(seed):
-        encoder = _trained(model.encoder, model.estimator, model.sharpness, samples)
-    return replace(model, encoder=encoder, sharpness=judged.sharpness)
+        encoder = _train_last_blocks(model.encoder, model.estimator, model.sharpness, samples)
+    return replace(model, encoder=encoder, sharpness=validated.sharpness)
 
 
-def untuned(encoder: PretrainedEncoder) -> PretrainedEncoder:
+def undo_fine_tuning(encoder: PretrainedEncoder) -> PretrainedEncoder:
     """The encoder as it was before any fine-tuning."""
     if encoder.untuned is None:
         return encoder
-    early, _ = split(encoder)
-    return replace(encoder, network=Chain(*early, *encoder.untuned), untuned=None)
+    frozen, _ = frozen_and_trained(encoder)
+    return replace(encoder, network=Chain(*frozen, *encoder.untuned), untuned=None)
 
 
-def seen_by(encoder: PretrainedEncoder, samples: Samples) -> Samples:
+def with_features_of(encoder: PretrainedEncoder, samples: Samples) -> Samples:
     """The samples, with the features that a fine-tuned encoder gives them."""
-    assert samples.photos is not None
-    return replace(samples, x=samples.source.activations.features(encoder, samples.photos.rows))
+    activations = samples.metadata.activations
+    assert activations is not None and samples.photos is not None
+    return replace(samples, x=activations.features(encoder, samples.photos.rows))
 
 
-def _kept_aside(samples: Samples) -> np.ndarray:
-    """One fold, but without any photo whose class would then be missing from the rest."""
-    is_aside = deal(samples.groups, samples.y, _FOLDS) == 0
-    is_needed = is_aside & ~np.isin(samples.y, samples.y[~is_aside])
-    return is_aside & ~np.isin(samples.groups, samples.groups[is_needed])
+def _validation_mask(samples: Samples) -> np.ndarray:
+    """One fold, but without any group whose class would then be missing from the rest."""
+    is_in_fold = assign_folds(samples.groups, samples.y, _FOLDS) == 0
+    has_class_elsewhere = np.isin(samples.y, samples.y[~is_in_fold])
+    needed_groups = samples.groups[is_in_fold & ~has_class_elsewhere]
+    return is_in_fold & ~np.isin(samples.groups, needed_groups)
 
 
-def _trained(
+def _train_last_blocks(
     encoder: PretrainedEncoder,
     classifier: classic.LogisticRegression,
     sharpness: float,
@@ -111,21 +122,23 @@ def _trained(
     from ...classic.fitting import annealed  # these two are slow to load, and few runs need them
     from ...training import train
 
-    assert samples.photos is not None
-    early, before = split(encoder)
-    late = testmode(copy.deepcopy(before))  # a BatchNorm keeps the statistics that it came with
+    assert samples.metadata.activations is not None and samples.photos is not None
+    frozen, untuned = frozen_and_trained(encoder)
+    blocks = testmode(copy.deepcopy(untuned))  # a BatchNorm keeps the statistics that it came with
     weight = (sharpness * classifier.coef_).astype(np.float32)
     bias = (sharpness * classifier.intercept_).astype(np.float32)
-    classes = len(classifier.classes_)
+    class_count = len(classifier.classes_)
 
-    def loss(late: Chain, activations: Array, labels: Array) -> Array:
-        scores = per_class(late(activations) @ weight.T + bias[None])
-        wanted = (1 - _SMOOTHING) * jax.nn.one_hot(labels, classes) + _SMOOTHING / classes
-        return logitcrossentropy(scores, wanted)
+    def loss(blocks: Chain, activations: Array, labels: Array) -> Array:
+        features = blocks(activations)
+        scores = per_class(features @ weight.T + bias[None])
+        one_hot = jax.nn.one_hot(labels, class_count)
+        smoothed = (1 - _LABEL_SMOOTHING) * one_hot + _LABEL_SMOOTHING / class_count
+        return logitcrossentropy(scores, smoothed)
 
-    labels = np.searchsorted(classifier.classes_, samples.y)
-    batches = _Batches(samples.source.activations, samples.photos.rows, labels)
-    opt = annealed(_RATE, _EPOCHS * len(batches))
-    classifier.history_ = train(loss, late, batches, opt, epochs=_EPOCHS)
-    network = Chain(*early, *testmode(late, "auto"))
-    return replace(encoder, network=network, untuned=before)
+    labels = class_numbers(samples.y, classifier.classes_)
+    batches = _Batches(samples.metadata.activations, samples.photos.rows, labels)
+    opt = annealed(_LEARNING_RATE, _EPOCHS * len(batches))
+    classifier.history_ = train(loss, blocks, batches, opt, epochs=_EPOCHS)
+    network = Chain(*frozen, *testmode(blocks, "auto"))
+    return replace(encoder, network=network, untuned=untuned)

@@ -1,0 +1,88 @@
+"""Scoring several kinds of model on the same splits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .fitting import fit_predictor, learn_encoder, preprocessing_of
+from .predictor import Encoder
+from .references import thread_limit
+from .samples import Samples
+from .scores import RegressionScores, Scores
+from .splits import Split
+from .table_encoder import TableEncoder
+
+BASELINE = "baseline"
+
+
+class CrossValidation:
+    """Some splits of the samples. Each learns its preprocessing from its own training rows."""
+
+    def __init__(self, samples: Samples, splits: list[Split], seed: int) -> None:
+        self.samples = samples
+        self.splits = splits
+        self.seed = seed
+        self._encoders: dict[str, list[Encoder]] = {}  # for each preprocessing, one for each split
+
+    def scores(self, kind: str) -> list[Scores | RegressionScores]:
+        """For each split, the held-out scores of a model that is fitted on the other rows."""
+        scores = []
+        with thread_limit(kind, self.samples):
+            for fold, (training_rows, held_out_rows) in enumerate(self.splits):
+                training = self.samples[training_rows]
+                held_out = self.samples[held_out_rows]
+                if kind == BASELINE:
+                    outputs = _baseline_outputs(training, len(held_out))
+                else:
+                    encoder = self._encoders_for(kind)[fold]
+                    model = fit_predictor(kind, encoder, training, self.seed)
+                    outputs = model.outputs(held_out.x)
+                scores.append(_scores(held_out, outputs))
+        return scores
+
+    def _encoders_for(self, kind: str) -> list[Encoder]:
+        preprocessing = preprocessing_of(kind, self.samples)
+        if preprocessing not in self._encoders:
+            encoders = []
+            for training_rows, _ in self.splits:
+                encoder, _ignored = learn_encoder(kind, self.samples[training_rows])
+                encoders.append(encoder)
+            if kind == "mlp" and not self.samples.are_photos:
+                encoders = _pad_to_one_width(encoders)
+            self._encoders[preprocessing] = encoders
+        return self._encoders[preprocessing]
+
+
+def _baseline_outputs(training: Samples, count: int) -> np.ndarray:
+    """The same answer `count` times: the mean label, or each class's share as its probability."""
+    if training.is_regression:
+        return np.full(count, training.y.mean())
+    return np.tile(training.class_shares, (count, 1))
+
+
+def _scores(held_out: Samples, outputs: np.ndarray) -> Scores | RegressionScores:
+    if held_out.is_regression:
+        return RegressionScores.of(held_out.y, outputs)
+    return Scores.of_probabilities(held_out.y, outputs, held_out.classes)
+
+
+def _pad_to_one_width(encoders: list[Encoder]) -> list[Encoder]:
+    """Encoders that all give the same number of features, so that JAX compiles a network once.
+
+    A rare category is missing from some folds, and so has no feature there. A column of zeros takes
+    its place.
+    """
+    table_encoders = [encoder for encoder in encoders if isinstance(encoder, TableEncoder)]
+    width = max(len(encoder.sources) for encoder in table_encoders)
+    return [_PaddedEncoder(**vars(encoder), width=width) for encoder in table_encoders]
+
+
+@dataclass(eq=False)
+class _PaddedEncoder(TableEncoder):
+    width: int = 0
+
+    def __call__(self, table: pd.DataFrame) -> np.ndarray:
+        encoded = super().__call__(table)
+        padding = self.width - encoded.shape[1]
+        return np.pad(encoded, ((0, 0), (0, padding)))
