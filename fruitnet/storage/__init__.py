@@ -1,4 +1,9 @@
-"""Saving and loading, without pickle."""
+"""Saving and loading, without pickle.
+
+`files` reads and writes the format, with `encoding` and `decoding`. `states` and `restoring` copy
+values out of a model and into one. The other modules serve `Checkpoint`, apart from the small
+helpers in `parts` and `optimisers`.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Saving a training run as it goes, so that it can be killed and taken up again."""
 
-import inspect
-import random
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from .._util.outputs import SAVED_FILE, check_output, remove_drafts
-from ..engine.randomness import generator, rewind, state_of
 from ..engine.reach import Snapshot
 from ..optimisers.state import State
 from ..training.callbacks import Callback
 from ..training.finding import models_of, one_or_list, tables_in
 from ..training.run import History, Run
-from ..training.step import TrainingStep
 from .decoding import NeedsCode, decode
 from .encoding import encode
 from .files import PathLike, read, write
+from .generators import Generators, GeneratorState
 from .identity import Identity
-from .migration import migrated
+from .migration import SavedRun, migrated
 from .optimisers import resume_optimiser, rules_of, saved_optimiser
 from .restoring import Mismatch, loadmodel, plan_loading
 from .variables import Variables
@@ -52,59 +49,70 @@ class Checkpoint(Callback):
         tables = tables_in(snapshot)
         models = models_of(run.body, snapshot)
         self._optimisers = [State(node.thing, node.thing.model) for node in tables]
-        # A step may put a new model where one was, as a moving average does.
-        self._model_places = [
+        # A step may put a new model where the old one was, as a moving average does. So each
+        # model is looked up again, in whatever holds it, when it is saved.
+        self._model_holders = [
             (holder, key)
             for holder in snapshot.nodes
             for key, child in holder.children.items()
             if child in models
         ]
         self._variables = Variables(snapshot, models, tables)
-        self._generators = _generators(run)
+        self._generators = Generators(run)
         self._first_rules = [rules_of(opt) for opt in self._optimisers]
         self._identity = Identity(run)
-        self._pending: Any = None  # the generators' state, once the data has caught up
+        # A run that resumes within an epoch first replays that epoch's data, from the generators'
+        # states at its start. They then jump to these states, which they had when it was saved.
+        self._states_after_replay: list[GeneratorState] | None = None
         if run.leads:
             check_output(self.path, SAVED_FILE)
             remove_drafts(self.path)
-        if self.path.exists() and self.path.stat().st_size:
-            self._resume(run, migrated(read(self.path, "checkpoint"), self._chance()))
+        if self.path.exists() and self.path.stat().st_size > 0:
+            saved = read(self.path, "checkpoint")
+            self._resume(run, migrated(saved, self._generators.states()))
 
     def before_epoch(self, run: Run) -> None:
-        self._at_epoch_start = self._chance()
+        self._states_at_epoch_start = self._generators.states()
 
     def caught_up(self, run: Run) -> None:
-        if self._pending:
-            self._rewind(self._pending)
-            self._pending = None
+        if self._states_after_replay is not None:
+            self._generators.restore(self._states_after_replay)
+            self._states_after_replay = None
 
     def afterwards(self, run: Run) -> None:
         if not run.leads:
             return
-        optimisers = zip(self._optimisers, self._first_rules, strict=True)
-        checkpoint = {
+        _check_loadable(run.memory)
+        optimisers = [saved_optimiser(opt) for opt in self._optimisers]
+        for optimiser, first_rules in zip(optimisers, self._first_rules, strict=True):
+            optimiser["first rules"] = first_rules
+        states = self._generators.states()
+        is_within_epoch = run.position > 0
+        checkpoint: SavedRun = {
             "identity": self._identity.saved(),
-            "history": _packed(vars(run.history)),
+            "history": _lists_to_arrays(vars(run.history)),
             "stopped": run.stopped,
-            "memory": _loadable(run.memory),
-            "optimisers": [
-                saved_optimiser(opt) | {"first rules": first} for opt, first in optimisers
-            ],
+            "memory": run.memory,
+            "optimisers": optimisers,
             "variables": self._variables.changed(),
-            "chance": self._chance(),
-            "chance at epoch start": self._at_epoch_start if run.position else self._chance(),
+            "chance": states,
+            "chance at epoch start": self._states_at_epoch_start if is_within_epoch else states,
         }
         write(self.path, model=self._model(), checkpoint=checkpoint)
 
-    def _model(self) -> Any:
-        models = [holder.kind.read(holder.thing, key) for holder, key in self._model_places]
-        return one_or_list(list({id(model): model for model in models}.values()))
+    def _model(self) -> object:
+        """The step's model as it is at present, or a list if it has several."""
+        models = {}
+        for holder, key in self._model_holders:
+            model = holder.kind.read(holder.thing, key)
+            models[id(model)] = model  # a model that is held twice is listed once
+        return one_or_list(list(models.values()))
 
-    def _resume(self, run: Run, saved: dict[str, Any]) -> None:
-        history = History(**_unpacked(saved["history"]))
+    def _resume(self, run: Run, saved: SavedRun) -> None:
+        history = History(**_arrays_to_lists(saved["history"]))
         is_finished = saved["stopped"] or len(history.epoch_ends) >= run.epochs
         try:
-            self._check_is_ours(saved, is_finished)
+            self._check_same_run(saved, is_finished)
             self._variables.restore(saved["variables"])
             loadmodel(self._model(), self.path)
         except ValueError as error:
@@ -113,14 +121,17 @@ class Checkpoint(Callback):
                 f"{self.path} belongs to another run. {difference} Delete it, or use another "
                 "path. To start from its weights, use loadmodel(model, path)."
             ) from None
+
         for opt, optimiser in zip(self._optimisers, saved["optimisers"], strict=True):
             resume_optimiser(opt, optimiser, run.opt)
         self._first_rules = [optimiser["first rules"] for optimiser in saved["optimisers"]]
         vars(run.history).update(vars(history))
         run.stopped = saved["stopped"]
         run.memory = saved["memory"]
-        self._pending = saved["chance"] if run.position else None
-        self._rewind(saved["chance at epoch start"])
+        self._generators.restore(saved["chance at epoch start"])
+        if run.position > 0:
+            self._states_after_replay = saved["chance"]
+
         if is_finished:
             news = (
                 f"{self.path} holds a finished run, so no step is taken. Delete it to train anew."
@@ -129,63 +140,38 @@ class Checkpoint(Callback):
             news = f"resuming {self.path} from step {run.step}."
         print(f"fruitnet: {news}", file=sys.stderr)
 
-    def _check_is_ours(self, saved: dict[str, Any], is_finished: bool) -> None:
+    def _check_same_run(self, saved: SavedRun, is_finished: bool) -> None:
         if saved["identity"]:
-            self._identity.follow(saved["identity"], is_finished)
+            self._identity.resume(saved["identity"], is_finished)
         if len(self._optimisers) != len(saved["optimisers"]):
             raise ValueError("The number of optimisers differs.")
         for opt, optimiser in zip(self._optimisers, saved["optimisers"], strict=True):
-            plan_loading(opt, optimiser)
+            plan_loading(opt, optimiser)  # this only checks that the two fit
         if len(saved["chance"]) != len(self._generators):
             raise ValueError("The random generators differ.")
 
-    def _chance(self) -> list[Any]:
-        return [state_of(source) for source in self._generators]
 
-    def _rewind(self, states: list[Any]) -> None:
-        for source, state in zip(self._generators, states, strict=True):
-            rewind(source, state)
-
-
-def _generators(run: Run) -> list[Any]:
-    """The shared random generators, then those that the step, the data or a callback can reach."""
-    step = run.body.loss if isinstance(run.body, TrainingStep) else run.body
-    callbacks = [callback for callback in run.callbacks if not _is_builtin(callback)]
-    things = [node.thing for node in Snapshot((step, run.data, callbacks, run.body)).nodes]
-    owners = [thing.__self__ if inspect.isbuiltin(thing) else thing for thing in things]
-    shared = np.random.random.__self__, random.random.__self__  # type: ignore[attr-defined]
-    own = {
-        id(owner): owner
-        for owner in owners
-        if isinstance(owner, np.random.Generator | np.random.RandomState | random.Random)
-        if not isinstance(owner, random.SystemRandom) and owner not in shared
-    }
-    return [generator, np.random, random, *own.values()]
-
-
-def _is_builtin(callback: Any) -> bool:
-    return type(callback).__module__.startswith("fruitnet.")
-
-
-def _loadable(memory: dict[str, Any]) -> dict[str, Any]:
-    """Fail at the first checkpoint, and not when it is needed."""
+def _check_loadable(memory: object) -> None:
+    """Refuse what could be saved but not loaded, so that a run fails early and not on resuming."""
+    encoded, arrays = encode(memory)
     try:
-        decode(*encode(memory))
+        decode(encoded, arrays)
     except NeedsCode as error:
         raise TypeError(
             f"run.memory holds your own {error}, and a file never holds code. Keep fn.state of it."
         ) from None
-    return memory
 
 
-def _packed(value: Any) -> Any:
-    """A part of a history, with its lists as arrays, which a file holds far more tightly."""
-    if isinstance(value, dict):
-        return {name: _packed(part) for name, part in value.items()}
-    return np.array(value)
+def _lists_to_arrays(fields: dict[str, Any]) -> dict[str, Any]:
+    """A history's fields as arrays, which take far less room in a file than lists do."""
+    return {
+        name: _lists_to_arrays(value) if isinstance(value, dict) else np.array(value)
+        for name, value in fields.items()
+    }
 
 
-def _unpacked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _unpacked(part) for name, part in value.items()}
-    return value.tolist()
+def _arrays_to_lists(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _arrays_to_lists(value) if isinstance(value, dict) else value.tolist()
+        for name, value in fields.items()
+    }

@@ -18,16 +18,18 @@ from .._util.text import printable
 from ..engine.context import needs_python
 from ..layers.inspection import refuse_hidden_layers
 from .decoding import NeedsCode, decode
-from .encoding import encode
+from .encoding import Json, encode
 
 FORMAT_VERSION = 4
-_LENGTH_BYTES = 8  # a safetensors file starts with its header's length, in which some byte is zero
+# A safetensors file starts with its header's length in this many bytes. Any real length leaves some
+# of them zero, and JSON text has no zero bytes, so they tell the two formats apart.
+_LENGTH_BYTES = 8
 _LONGEST_QUOTE = 300  # characters of a file's own text in an error
 
 PathLike = str | os.PathLike[str]
 
 
-def save(model: Any, path: PathLike) -> None:
+def save(model: object, path: PathLike) -> None:
     """Write a network, an optimiser state, an estimator, arrays, or lists and dicts of those.
 
     The file is safetensors, or readable JSON if its name ends in `.json`. It replaces only an
@@ -53,18 +55,20 @@ def load(path: PathLike) -> Any:
     return read(path, "model")
 
 
-def write(path: PathLike, **sections: Any) -> None:
-    """Write named sections atomically."""
+def write(path: PathLike, **sections: object) -> None:
+    """Write named sections, such as `model`. The file appears only once it is complete."""
     path = Path(path).expanduser()
-    header: dict[str, Any] = {"format": "fruitnet", "version": FORMAT_VERSION}
+    header: dict[str, Json] = {"format": "fruitnet", "version": FORMAT_VERSION}
     arrays: dict[str, np.ndarray] = {}
     for section, content in sections.items():
-        header[section], own = encode(content)
-        arrays |= {f"{section}.{name}": array for name, array in own.items()}
+        encoded, section_arrays = encode(content)
+        header[section] = encoded
+        for name, array in section_arrays.items():
+            arrays[f"{section}.{name}"] = array
     with writing(path, SAVED_FILE) as draft:
         if path.suffix.lower() == ".json":
-            header["arrays"] = {name: _listed(array) for name, array in arrays.items()}
-            draft.write_bytes(_readable(header).encode())
+            header["arrays"] = {name: _array_to_json(array) for name, array in arrays.items()}
+            draft.write_bytes(_indented_json(header).encode())
             return
         try:
             safetensors.numpy.save_file(arrays, draft, {"fruitnet": json.dumps(header)})
@@ -72,49 +76,56 @@ def write(path: PathLike, **sections: Any) -> None:
             raise OSError(f"{path} could not be written: {error}") from error
 
 
-def _listed(array: np.ndarray) -> dict[str, Any]:
+def _array_to_json(array: np.ndarray) -> Json:
     values = array.astype(float) if array.dtype == jnp.bfloat16 else array
-    if values.dtype.kind == "f" and not np.isfinite(values).all():  # JSON has no word for these
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        # JSON has no NaN or infinity, so they are written as text.
         values = np.where(np.isfinite(values), values.astype(object), values.astype(str))
     return {"dtype": array.dtype.name, "shape": array.shape, "values": values.tolist()}
 
 
-def _readable(value: Any, indent: str = "") -> str:
+def _array_from_json(entry: dict[str, Any]) -> np.ndarray:
+    dtype = np.dtype(str(entry["dtype"]))
+    is_number = dtype.kind in "biu" or is_float(dtype)
+    if not is_number:  # an item of any other type could take any amount of memory
+        raise ValueError(f"an array has the type {dtype}, which is no number")
+    values = np.array(entry["values"], float if dtype == jnp.bfloat16 else dtype)
+    return values.astype(dtype, copy=False).reshape(entry["shape"])
+
+
+def _indented_json(value: Json, indent: str = "") -> str:
     """JSON that is indented, but keeps each row of numbers on one line."""
     inner = indent + " "
     if isinstance(value, dict) and value:
-        lines = [f"{inner}{json.dumps(k)}: {_readable(v, inner)}" for k, v in value.items()]
+        lines = [
+            f"{inner}{json.dumps(key)}: {_indented_json(item, inner)}"
+            for key, item in value.items()
+        ]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict | list):
-        return "[\n" + ",\n".join(inner + _readable(v, inner) for v in value) + f"\n{indent}]"
+        lines = [inner + _indented_json(item, inner) for item in value]
+        return "[\n" + ",\n".join(lines) + f"\n{indent}]"
     return json.dumps(value)
 
 
-def _unlisted(listed: dict[str, Any]) -> np.ndarray:
-    dtype = np.dtype(str(listed["dtype"]))
-    if not (dtype.kind in "biu" or is_float(dtype)):  # any other could be of any size
-        raise ValueError(f"an array has the type {dtype}, which is no number")
-    values = np.array(listed["values"], float if dtype == jnp.bfloat16 else dtype)
-    return values.astype(dtype, copy=False).reshape(listed["shape"])
-
-
 def read(path: PathLike, section: str, as_state: bool = False) -> Any:
-    """Read one section of a file."""
+    """Read one section of a file. With `as_state`, layers and the user's objects become dicts."""
     needs_python("it reads a file")
     path = Path(path).expanduser()
     header, arrays = _open(path)
     if section not in header:
         raise ValueError(f"{path} is a fruitnet file, but it holds no {section}. Use another path.")
     try:
-        arrays |= {name: _unlisted(listed) for name, listed in header.get("arrays", {}).items()}
-        own = {name.removeprefix(f"{section}."): array for name, array in arrays.items()}
-        return decode(header[section], own, as_state)
+        for name, entry in header.get("arrays", {}).items():  # only a JSON file has these
+            arrays[name] = _array_from_json(entry)
+        section_arrays = {name.removeprefix(f"{section}."): array for name, array in arrays.items()}
+        return decode(header[section], section_arrays, as_state)
     except NeedsCode as error:
         raise ValueError(
             f"{path} uses your own {_quoted(error)}, and a file never holds code. Build the "
             "model, then fill it with loadmodel(model, path)."
         ) from None
-    except Exception as error:  # whatever the file makes go wrong is the file's fault
+    except Exception as error:  # a damaged file can make decoding fail in any way at all
         raise ValueError(
             f"{path} is damaged, or from a newer fruitnet: {_quoted(error).rstrip('.')}."
         ) from error
@@ -125,12 +136,17 @@ def _quoted(from_file: object) -> str:
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """A file's header and its binary arrays, after checking its format and version."""
     if path.exists() and not path.is_file():
         raise OSError(f"{path} is a folder, a pipe or a device. Give the name of a saved file.")
     with path.open("rb") as file:
         start = file.read(_LENGTH_BYTES)
     try:
-        header, arrays = _open_safetensors(path) if b"\0" in start else _open_json(path, start)
+        if b"\0" in start:
+            header, arrays = _open_safetensors(path)
+        else:
+            header = _open_json(path, start)
+            arrays = {}
     except (AttributeError, RecursionError, TypeError, ValueError, SafetensorError) as error:
         raise ValueError(
             f"{path} is truncated or damaged, or is not a fruitnet file. Copy or save it again."
@@ -145,16 +161,18 @@ def _open(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     return header, arrays
 
 
-def _open_json(path: Path, start: bytes) -> tuple[Any, dict[str, np.ndarray]]:
-    if start.strip() and b"{" not in start:  # so that a large table is not read to no purpose
-        return None, {}
-    return json.loads(path.read_bytes()), {}
+def _open_json(path: Path, start: bytes) -> Json:
+    """The file's JSON, or None if its first bytes show that it is something else."""
+    if start.strip() and b"{" not in start:  # it may be a large table, so it is not read
+        return None
+    return json.loads(path.read_bytes())
 
 
-def _open_safetensors(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
+def _open_safetensors(path: Path) -> tuple[Json, dict[str, np.ndarray]]:
+    """The header and the arrays. The header is None if another program wrote the file."""
     with safetensors.safe_open(path, "numpy") as tensors:
-        text = (tensors.metadata() or {}).get("fruitnet")
-        if text is None:
+        metadata = tensors.metadata()
+        if metadata is None or "fruitnet" not in metadata:
             return None, {}
         names = tensors.keys()
-        return json.loads(text), {name: tensors.get_tensor(name) for name in names}
+        return json.loads(metadata["fruitnet"]), {name: tensors.get_tensor(name) for name in names}

@@ -5,7 +5,6 @@ one of two runs has are not compared, so a script may be edited in other ways an
 """
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -22,33 +21,36 @@ from ..training.validation import Validation
 from .fingerprints import Facts, Fingerprint, data_facts, fingerprint, is_close
 from .variables import data_within
 
-_WAY_TO_A_RULE = re.compile(r"\._table\.leaves\[\d+\](\.rule)?")  # opt.eta says as much
+# Messages leave this out of a name, so that `opt._table.leaves[0].rule.eta` reads as `opt.eta`.
+_OPTIMISER_INTERNALS = re.compile(r"\._table\.leaves\[\d+\](\.rule)?")
 
 
 class Identity:
-    """The facts about the `model` and the `data` must be the same in order to resume.
+    """The facts about a run, in three groups.
 
-    The `tuning` is every other number within the step's reach, such as a rate or a penalty. It may
-    be changed for the steps that remain.
+    Those about the `model` and the `data` must be the same in order to resume. The `tuning` is
+    every other number that the step can reach, such as a rate or a penalty. It may be changed for
+    the steps that remain.
     """
 
     def __init__(self, run: Run) -> None:
         self._step = run.body
-        self._constants: dict[int, tuple[Any, Fingerprint]] = {}  # arrays that cannot change
-        self.model, self.tuning = self._step_facts(remember=True)
+        # An array that cannot change is read only once. It is kept, so that its id stays its own.
+        self._constants: dict[int, tuple[object, Fingerprint]] = {}
+        self.model, self.tuning = self._step_facts(remember_constants=True)
         self.data = data_facts("the data", run.data)
         for callback in run.callbacks:
             if isinstance(callback, Validation):
                 self.data |= data_facts("the validation data", callback.batches)
 
     def saved(self) -> dict[str, Facts]:
-        """The facts that still hold. What the run has changed are variables, which are restored."""
+        """The facts that still hold. A value that the run changes is a variable, and not a fact."""
         model, tuning = self._step_facts()
         self.model = {name: fact for name, fact in self.model.items() if model.get(name) == fact}
         self.tuning = {name: fact for name, fact in self.tuning.items() if tuning.get(name) == fact}
         return {"model": self.model, "data": self.data, "tuning": self.tuning}
 
-    def follow(self, saved: dict[str, Facts], is_finished: bool) -> None:
+    def resume(self, saved: dict[str, Facts], is_finished: bool) -> None:
         """Take over from a saved run, or raise an error that says how the two differ."""
         _compare(saved["model"] | saved["data"], self.model | self.data)
         if is_finished:  # no step would be taken, so the change would be lost without a word
@@ -56,47 +58,64 @@ class Identity:
         self.model = {name: fact for name, fact in self.model.items() if name in saved["model"]}
         self.tuning = {name: fact for name, fact in self.tuning.items() if name in saved["tuning"]}
 
-    def _step_facts(self, remember: bool = False) -> tuple[Facts, Facts]:
-        """The model's facts, with the step's formulas and other arrays; and the tuning."""
+    def _step_facts(self, remember_constants: bool = False) -> tuple[Facts, Facts]:
+        """The facts about the model and about the tuning.
+
+        The first include the step's losses and activations, and any arrays that it reads other
+        than the model's and the optimisers' own.
+        """
         snapshot = Snapshot((self._step,))
         in_models = data_within(models_of(self._step, snapshot))
         in_optimisers = data_within(tables_in(snapshot), stop=in_models)
         model: Facts = {"the set of losses and activations": _formulas(snapshot)}
         tuning: Facts = {}
         for node in snapshot.nodes:
-            name = "" if _is_internal(node) else node.name
-            is_in_model = node in in_models or (node.parent in in_models and callable(node.thing))
+            if _is_internal(node):
+                continue
+            name = node.name
             if not name:
                 continue
+            is_function_of_model = node.parent in in_models and callable(node.thing)
+            is_in_model = node in in_models or is_function_of_model
             if is_array(node.thing):
                 if not is_in_model and node not in in_optimisers:
-                    model.setdefault(name, self._fingerprint(node.thing, remember))
-            elif is_in_model and (text := _as_text(node.thing)):
-                model.setdefault(name, text)
+                    model.setdefault(name, self._fingerprint(node.thing, remember_constants))
+            elif is_in_model:
+                if text := _as_text(node.thing):
+                    model.setdefault(name, text)
             elif isinstance(node.thing, int | float):
                 tuning.setdefault(name, str(node.thing))
         return model, tuning
 
-    def _fingerprint(self, array: Any, remember: bool) -> Fingerprint:
+    def _fingerprint(self, array: object, remember_constants: bool) -> Fingerprint:
         if id(array) in self._constants:
-            return self._constants[id(array)][1]
-        found = fingerprint([array])
-        if remember and not (isinstance(array, np.ndarray) and array.flags.writeable):
-            self._constants[id(array)] = array, found
-        return found
+            _, known = self._constants[id(array)]
+            return known
+        computed = fingerprint([array])
+        can_change = isinstance(array, np.ndarray) and array.flags.writeable
+        if remember_constants and not can_change:
+            self._constants[id(array)] = array, computed
+        return computed
 
 
 def _compare(saved: Facts, present: Facts) -> None:
-    for name, then in saved.items():
-        now = present.get(name, then)
-        shown = printable(_WAY_TO_A_RULE.sub("", name))
-        if isinstance(then, str) and isinstance(now, str):
-            if then != now:
-                raise ValueError(f"There, {shown} is {printable(then)}; here it is {now}.")
-        elif isinstance(then, str) or isinstance(now, str) or not is_close(then, now):
-            raise ValueError(
-                f"There, {shown} has other values. If they are random, call fn.seed first."
-            )
+    """Raise an error about the first fact that both runs have, and that differs."""
+    for name, there in saved.items():
+        if name not in present or _is_same(there, present[name]):
+            continue
+        here = present[name]
+        shown = printable(_OPTIMISER_INTERNALS.sub("", name))
+        if isinstance(there, str) and isinstance(here, str):
+            raise ValueError(f"There, {shown} is {printable(there)}; here it is {here}.")
+        raise ValueError(
+            f"There, {shown} has other values. If they are random, call fn.seed first."
+        )
+
+
+def _is_same(first: str | Fingerprint, second: str | Fingerprint) -> bool:
+    if isinstance(first, str) or isinstance(second, str):
+        return first == second
+    return is_close(first, second)
 
 
 def _is_internal(node: Node) -> bool:
@@ -105,19 +124,20 @@ def _is_internal(node: Node) -> bool:
 
 
 def _formulas(snapshot: Snapshot) -> str:
-    """Those that the user's code names. The layers' own are facts of their own."""
-    known = {
-        id(getattr(module, name)) for module in (losses, activations) for name in module.__all__
-    }
-    variables = (kinds.MODULE, kinds.NAMESPACE)
-    holders = [node for node in snapshot.nodes if node.kind in variables]
-    things = [child.thing for node in holders for child in node.children.values()]
-    names = {thing.__name__ for thing in things if id(thing) in known}
+    """The losses and activations that the user's code names. A layer's own is a separate fact."""
+    builtin = set()
+    for module in (losses, activations):
+        builtin |= {id(getattr(module, name)) for name in module.__all__}
+    names = set()
+    for node in snapshot.nodes:
+        if node.kind in (kinds.MODULE, kinds.NAMESPACE):
+            variables = [child.thing for child in node.children.values()]
+            names |= {value.__name__ for value in variables if id(value) in builtin}
     return "{" + ", ".join(sorted(names)) + "}"
 
 
-def _as_text(thing: Any) -> str | None:
-    """A part of a model in words that are the same in every process, if there are such."""
+def _as_text(thing: object) -> str | None:
+    """A description of a part of a model that is the same in every process, or else None."""
     if isinstance(thing, Layer):
         return f"a {type(thing).__name__}"
     if isinstance(thing, int | float | str | np.generic | None):

@@ -1,7 +1,8 @@
 """An optimiser's state as a file holds it."""
 
+from collections.abc import Sequence
 from copy import copy
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import jax
 import jax.numpy as jnp
@@ -10,12 +11,25 @@ from .._util.arrays import to_device
 from ..layers.graph import layers_in
 from ..optimisers.rule import Rule, settings
 from ..optimisers.state import Leaf, State
+from ..optimisers.transformations import Transformation
 
-Rules = list[tuple[Any, bool]]  # a copy of each leaf's rule, and whether it is frozen
-Saved = dict[str, Any]
+# For each leaf, a copy of its rule and whether it is frozen. The rule is None for an optax
+# transformation, which is code.
+type Rules = list[tuple[Rule | None, bool]]
+
+SavedOptimiser = TypedDict(
+    "SavedOptimiser",
+    {
+        "states": list[jax.Array],
+        "rules": Rules,
+        "frozen layers": list[bool],  # for each layer of the model
+        "first rules": NotRequired[Rules],  # in a checkpoint, the rules that the run began with
+    },
+)
 
 
 def _leaves(opt: State) -> list[Leaf]:
+    """The leaves of the whole model, or of the part that `opt` stands for."""
     table = opt._table
     if opt._part is table.model:
         return table.leaves
@@ -26,35 +40,43 @@ def _leaves(opt: State) -> list[Leaf]:
     return table.leaves_under(opt._part)
 
 
-def _holders(opt: State) -> list[Any]:
-    """The objects that have a `state`."""
+def _holders(opt: State) -> Sequence[Leaf | Transformation]:
+    """The objects that have a `state`: each leaf, or the one optax transformation."""
     leaves = _leaves(opt)
-    return [opt._table.transformation] if opt._table.transformation else leaves
+    transformation = opt._table.transformation
+    return [transformation] if transformation else leaves
 
 
-def _copied(rules: Rules) -> Rules:
-    """Leaves that share a rule share its copy. An optax transformation is code, and gives None."""
+def _copied(rules: Sequence[tuple[object, bool]]) -> Rules:
+    """The pairs with a copy of each rule. Leaves that share a rule share its copy."""
     copies = {id(rule): copy(rule) for rule, _ in rules if isinstance(rule, Rule)}
     return [(copies.get(id(rule)), frozen) for rule, frozen in rules]
 
 
 def rules_of(opt: State) -> Rules:
+    """A copy of each leaf's rule, and whether the leaf is frozen."""
     return _copied([(leaf.rule, leaf.frozen) for leaf in _leaves(opt)])
 
 
-def saved_optimiser(opt: State) -> Saved:
-    frozen = set(map(id, opt._table.frozen_layers))
+def saved_optimiser(opt: State) -> SavedOptimiser:
+    """An optimiser's state as plain data."""
+    frozen_ids = {id(layer) for layer in opt._table.frozen_layers}
     return {
         "states": jax.tree.leaves([holder.state for holder in _holders(opt)]),
         "rules": rules_of(opt),
-        "frozen layers": [id(layer) in frozen for layer in layers_in(opt._part)],
+        "frozen layers": [id(layer) in frozen_ids for layer in layers_in(opt._part)],
     }
 
 
-def refuse_trained_rule(thing: Any) -> None:
-    """A bare rule knows its models only by identity, which does not outlast the process."""
-    has_trained = isinstance(thing, Rule) and "memory" in vars(thing)
-    if has_trained and jax.tree.leaves(thing.init(jnp.zeros(1))):  # Descent keeps nothing
+def refuse_trained_rule(thing: object) -> None:
+    """Refuse a rule that was used without `setup`, and so keeps its models' states itself.
+
+    It finds a model's state by the model's `id`, which means nothing in another process.
+    """
+    if not isinstance(thing, Rule) or "memory" not in vars(thing):
+        return
+    state_arrays = jax.tree.leaves(thing.init(jnp.zeros(1)))
+    if state_arrays:  # Descent has none, so it has nothing to lose
         name = type(thing).__name__
         raise TypeError(
             f"This {name} keeps a state for the models it has trained, which would be lost. Train "
@@ -62,58 +84,68 @@ def refuse_trained_rule(thing: Any) -> None:
         )
 
 
-def check_fits(opt: State, saved: Any) -> None:
+def check_fits(opt: State, saved: SavedOptimiser) -> None:
     """Refuse a saved state that comes from another kind of rule or another model."""
-    if not isinstance(saved, dict) or not {"states", "rules", "frozen layers"} <= saved.keys():
+    if not isinstance(saved, dict) or not SavedOptimiser.__required_keys__ <= saved.keys():
         raise ValueError("the source is no optimiser state")
     ours = saved_optimiser(opt)
-    for (rule, _), (other, _) in zip(ours["rules"], saved["rules"], strict=False):
-        if _kind(rule) != _kind(other):
-            raise ValueError(f"the optimiser is {_kind(rule)}, and the saved one {_kind(other)}")
+    for (rule, _), (saved_rule, _) in zip(ours["rules"], saved["rules"], strict=False):
+        here = _description(rule)
+        there = _description(saved_rule)
+        if here != there:
+            raise ValueError(f"the optimiser is {here}, and the saved one {there}")
     if len(ours["rules"]) != len(saved["rules"]) or _shapes(ours) != _shapes(saved):
         raise ValueError("the optimiser keeps other arrays than the saved one")
 
 
-def _kind(rule: Any) -> str:
-    """The name of a rule, with those of the rules inside it."""
+def _description(rule: Rule | None) -> str:
+    """The name of a rule, with those of the rules inside it, but without their settings."""
     if not isinstance(rule, Rule):
         return "optax's"
     members = jax.tree.leaves(settings(rule), is_leaf=lambda part: isinstance(part, Rule))
-    inner = ", ".join(_kind(member) for member in members if isinstance(member, Rule))
+    inner = ", ".join(_description(member) for member in members if isinstance(member, Rule))
     return f"{type(rule).__name__}({inner})"
 
 
-def _shapes(saved: Saved) -> list[tuple[int, ...]]:
+def _shapes(saved: SavedOptimiser) -> list[tuple[int, ...]]:
     return [array.shape for array in saved["states"]]
 
 
-def restore_optimiser(opt: State, saved: Saved) -> None:
+def restore_optimiser(opt: State, saved: SavedOptimiser) -> None:
     """Give an optimiser the saved arrays, rates and frozen parts."""
     _restore_arrays(opt, saved)
     for leaf, (rule, frozen) in zip(_leaves(opt), _copied(saved["rules"]), strict=True):
-        leaf.rule = rule or leaf.rule
+        if rule is not None:
+            leaf.rule = rule
         leaf.frozen = frozen
     _restore_frozen_layers(opt, saved)
 
 
-def resume_optimiser(opt: State, saved: Saved, bare_rule: Any) -> None:
-    """What callbacks had changed is restored. What they had not follows the script as it is now."""
+def resume_optimiser(opt: State, saved: SavedOptimiser, given_to_train: object) -> None:
+    """Restore the arrays, and only those settings that changed during the saved run.
+
+    So a rate that a callback had lowered stays low, and any other follows the script as it is
+    written. If the rule was `given_to_train` itself, it is changed in place, since callbacks and
+    the user's code hold that very object.
+    """
     _restore_arrays(opt, saved)
-    histories = zip(_leaves(opt), saved["first rules"], saved["rules"], strict=True)
     has_frozen_or_thawed = False
-    for leaf, (first_rule, was_frozen), (rule, frozen) in histories:
-        if rule != first_rule and leaf.rule is bare_rule:
-            vars(bare_rule).update(settings(rule))
-        elif rule != first_rule:
-            leaf.rule = rule
-        if frozen != was_frozen:
-            leaf.frozen = frozen
+    for leaf, first, last in zip(_leaves(opt), saved["first rules"], saved["rules"], strict=True):
+        first_rule, was_frozen = first
+        rule, is_frozen = last
+        if rule is not None and rule != first_rule:
+            if leaf.rule is given_to_train:
+                vars(leaf.rule).update(settings(rule))
+            else:
+                leaf.rule = rule
+        if is_frozen != was_frozen:
+            leaf.frozen = is_frozen
             has_frozen_or_thawed = True
-    if has_frozen_or_thawed and saved["frozen layers"]:
+    if has_frozen_or_thawed and saved["frozen layers"]:  # version 1 did not save them
         _restore_frozen_layers(opt, saved)
 
 
-def _restore_arrays(opt: State, saved: Saved) -> None:
+def _restore_arrays(opt: State, saved: SavedOptimiser) -> None:
     holders = _holders(opt)
     structure = jax.tree.structure([holder.state for holder in holders])
     states = jax.tree.unflatten(structure, map(to_device, saved["states"]))
@@ -121,7 +153,7 @@ def _restore_arrays(opt: State, saved: Saved) -> None:
         holder.state = state
 
 
-def _restore_frozen_layers(opt: State, saved: Saved) -> None:
+def _restore_frozen_layers(opt: State, saved: SavedOptimiser) -> None:
     table = opt._table
     table.freeze_buffers(opt._part, False)
     flags = zip(layers_in(opt._part), saved["frozen layers"], strict=False)

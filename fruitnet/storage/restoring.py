@@ -1,7 +1,7 @@
 """Copying what was saved into a model, or an optimiser state, that the user's own code built."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -19,13 +19,15 @@ from ..layers.graph import Route
 from ..layers.inspection import unwrap
 from ..optimisers.state import State
 from .files import read
-from .optimisers import check_fits, restore_optimiser, saved_optimiser
-from .parts import is_saved_whole, is_setting, parts
+from .optimisers import SavedOptimiser, check_fits, restore_optimiser, saved_optimiser
+from .parts import is_random_key, is_saved_whole, is_setting, parts
 
-_ABSENT: Any = object()
+type Array = np.ndarray | jax.Array
+
+_ABSENT = object()  # stands for a part that only the other side has
 
 
-def loadmodel(model: Any, source: Any) -> Any:
+def loadmodel[Model](model: Model, source: object) -> Model:
     """Copy all that a saved file, a `state` or another model holds into `model`, and return it.
 
     That is every array, and every number, flag and other setting. Functions, such as activations,
@@ -46,62 +48,72 @@ def loadmodel(model: Any, source: Any) -> Any:
     return model
 
 
-def plan_loading(model: Any, source: Any) -> Plan:
+def plan_loading(model: object, source: object) -> Plan:
     """Check that the source fits the model, and change nothing yet."""
     root = unwrap(model)
     plan = Plan()
-    has_parts = isinstance(root, State) or parts(root) is not None
-    if not has_parts or plan.merged(root, unwrap(source), ()) is not root:
-        raise TypeError(
-            f"loadmodel cannot fill this {type(root).__name__} in place. It takes a Layer, a list "
-            "or dict, or an optimiser state from setup(rule, model). For anything else, use load."
-        )
-    return plan
+    if isinstance(root, State) or parts(root) is not None:
+        filled = plan.merge(root, unwrap(source), route=())
+        if filled is root:
+            return plan
+    raise TypeError(
+        f"loadmodel cannot fill this {type(root).__name__} in place. It takes a Layer, a list "
+        "or dict, or an optimiser state from setup(rule, model). For anything else, use load."
+    )
 
 
 class Plan:
-    """The assignments that make `ours` equal to `theirs`, found by walking the two in step."""
+    """The assignments that make a model equal to a source, found by walking the two in step.
+
+    They are collected first and carried out later, so that a mismatch leaves the model untouched.
+    In each method, `ours` is a part of the model and `theirs` is the same part of the source.
+    """
 
     def __init__(self) -> None:
         self._assignments: list[Callable[[], object]] = []
-        self._visited: dict[tuple[int, int], Any] = {}
-        self._parameters: dict[int, tuple[Any, Any]] = {}  # the source's value, and our copy
+        # The pairs of ids that the walk has met. Their part is kept, so that its id stays its own.
+        self._visited: dict[tuple[int, int], object] = {}
+        # By the id of our array: their array, and the copy of it that replaces ours.
+        self._parameters: dict[int, tuple[Array, Array]] = {}
 
     def carry_out(self) -> None:
         for assign in self._assignments:
             assign()
 
-    def _later(self, assign: Callable[..., object], *arguments: Any) -> None:
+    def _schedule(self, assign: Callable[..., object], *arguments: object) -> None:
         self._assignments.append(partial(assign, *arguments))
 
-    def merged(self, ours: Any, theirs: Any, route: Route, is_buffer: bool = False) -> Any:
-        """What should stand in the place of `ours`. That is `ours`, if it can change in place."""
+    def merge(self, ours: Any, theirs: Any, route: Route, is_buffer: bool = False) -> object:
+        """What should replace `ours`. That is `ours` itself, if it can be changed in place."""
         if isinstance(ours, State):
-            return self._optimiser(ours, theirs, route)
+            return self._merge_optimiser(ours, theirs, route)
         if is_array(ours):
-            return self._array(ours, theirs, route, is_buffer)
+            return self._merge_array(ours, theirs, route, is_buffer)
         if is_array(theirs):
             return _array_for_setting(ours, theirs, route)
-        is_replaceable = ours is _ABSENT or is_setting(ours) or is_saved_whole(ours)
-        if is_replaceable and (is_setting(theirs) or is_saved_whole(theirs)):
-            return self._setting(ours, theirs)
-        if (id(ours), id(theirs)) in self._visited:
+        can_be_replaced = ours is _ABSENT or _is_copied_whole(ours)
+        if can_be_replaced and _is_copied_whole(theirs):
+            return self._merge_setting(ours, theirs)
+        pair = id(ours), id(theirs)
+        if pair in self._visited:
             return ours
-        if not isinstance(ours, tuple) and parts(ours) is not None:
-            self._visited[id(ours), id(theirs)] = theirs  # kept, so that its id stays its own
-        return self._by_parts(ours, theirs, route, is_buffer)
+        is_filled_in_place = not isinstance(ours, tuple) and parts(ours) is not None
+        if is_filled_in_place:
+            self._visited[pair] = theirs
+        return self._merge_parts(ours, theirs, route, is_buffer)
 
-    def _optimiser(self, ours: State, theirs: Any, route: Route) -> State:
+    def _merge_optimiser(self, ours: State, theirs: State | SavedOptimiser, route: Route) -> State:
         saved = saved_optimiser(theirs) if isinstance(theirs, State) else theirs
         try:
             check_fits(ours, saved)
         except ValueError as error:
             raise Mismatch(route, str(error)) from None
-        self._later(restore_optimiser, ours, saved)
+        self._schedule(restore_optimiser, ours, saved)
         return ours
 
-    def _array(self, ours: Any, theirs: Any, route: Route, is_buffer: bool) -> Any:
-        if _is_bias(route) and (theirs is None or theirs is False or theirs is _ABSENT):
+    def _merge_array(self, ours: Array, theirs: Any, route: Route, is_buffer: bool) -> Array:
+        source_lacks_it = theirs is None or theirs is False or theirs is _ABSENT
+        if _is_bias(route) and source_lacks_it:
             theirs = np.zeros(ours.shape)
         if not is_array(theirs) or theirs.shape != ours.shape:
             found = f"shape {theirs.shape}" if is_array(theirs) else "none"
@@ -110,48 +122,56 @@ class Plan:
             )
         if is_buffer or not is_float(ours.dtype):  # only parameters can be tied
             return _copy_like(ours, theirs)
+
+        # An array that the model holds twice gets a single copy, and so stays tied.
         if id(ours) not in self._parameters:
             self._parameters[id(ours)] = theirs, _copy_like(ours, theirs)
-        first, copy = self._parameters[id(ours)]
-        if first is not theirs and not np.array_equal(first, theirs, equal_nan=True):
+        first_source, copy = self._parameters[id(ours)]
+        if first_source is not theirs and not np.array_equal(first_source, theirs, equal_nan=True):
             raise Mismatch(route, "the model's weights are tied, but the source's values differ")
         return copy
 
-    def _setting(self, ours: Any, theirs: Any) -> Any:
+    def _merge_setting(self, ours: object, theirs: object) -> object:
+        """A list or a dict is refilled in place, since the user's code may hold it too."""
         theirs = deepcopy(theirs)
         if isinstance(ours, list) and isinstance(theirs, list | tuple):
-            self._later(ours.__setitem__, slice(None), theirs)
+            self._schedule(ours.clear)
+            self._schedule(ours.extend, theirs)
             return ours
         if isinstance(ours, dict) and isinstance(theirs, dict):
-            self._later(ours.clear)
-            self._later(dict.update, ours, theirs)
+            self._schedule(ours.clear)
+            self._schedule(dict.update, ours, theirs)  # a Counter's own update would add
             return ours
         if isinstance(ours, tuple) and isinstance(theirs, list | tuple):
             return tuple_like(ours, theirs)
         return theirs
 
-    def _by_parts(self, ours: Any, theirs: Any, route: Route, is_buffer: bool) -> Any:
-        mine = parts(ours) or {}
-        others = parts(theirs) or {}
-        if isinstance(theirs, Layer) and entry_of(type(theirs)):
-            others = {key: part for key, part in others.items() if not is_setting(part)}
-        is_sequence = isinstance(ours, list | tuple)
-        if is_sequence and len(mine) != len(others):
+    def _merge_parts(self, ours: object, theirs: object, route: Route, is_buffer: bool) -> object:
+        our_parts = _parts_if_any(ours)
+        their_parts = _parts_if_any(theirs)
+        is_builtin_layer = isinstance(theirs, Layer) and entry_of(type(theirs)) is not None
+        if is_builtin_layer:  # it gives only its arrays, as in Flux
+            their_parts = {key: part for key, part in their_parts.items() if not is_setting(part)}
+        if isinstance(ours, list | tuple) and len(our_parts) != len(their_parts):
             if _holds_arrays(ours) or _holds_arrays(theirs):
-                raise Mismatch(route, f"the model has {len(mine)} parts, the source {len(others)}")
+                problem = f"the model has {len(our_parts)} parts, the source {len(their_parts)}"
+                raise Mismatch(route, problem)
             return ours
+
         may_gain_keys = parts(ours) is not None and not isinstance(ours, list | tuple | Named)
         changes = {}
-        for key in mine | others:
-            old = mine.get(key, _ABSENT)
-            in_buffer = key in ours.buffers if isinstance(ours, Layer) else is_buffer
-            new = self.merged(old, others.get(key, _ABSENT), (*route, key), in_buffer)
-            if new is not old and (key in mine or may_gain_keys):
+        for key in our_parts | their_parts:
+            old = our_parts.get(key, _ABSENT)
+            source = their_parts.get(key, _ABSENT)
+            part_is_buffer = key in ours.buffers if isinstance(ours, Layer) else is_buffer
+            new = self.merge(old, source, (*route, key), part_is_buffer)
+            if new is not old and (key in our_parts or may_gain_keys):
                 changes[key] = new
-        if isinstance(ours, tuple):
-            return tuple_like(ours, (mine | changes).values()) if changes else ours
+
+        if isinstance(ours, tuple) and changes:
+            return tuple_like(ours, (our_parts | changes).values())
         for key, value in changes.items():
-            self._later(_assign, ours, key, value)
+            self._schedule(_assign, ours, key, value)
         return ours
 
 
@@ -159,43 +179,56 @@ class Mismatch(ValueError):
     """The source does not fit the model."""
 
     def __init__(self, route: Route, problem: str) -> None:
-        self.difference = f"At {'.'.join(map(str, route)) or 'the top'}, {problem}."
+        where = ".".join(map(str, route)) if route else "the top"
+        self.difference = f"At {where}, {problem}."
         super().__init__(f"{self.difference} Build it just as the source was built.")
 
 
-def _array_for_setting(ours: Any, theirs: Any, route: Route) -> Any:
-    """A layer may start with a plain number, and put an array in its place as it learns."""
-    if type(ours) in (int, float):
+def _is_copied_whole(thing: object) -> bool:
+    return is_setting(thing) or is_saved_whole(thing)
+
+
+def _parts_if_any(thing: object) -> dict[Hashable, object]:
+    found = parts(thing)
+    return {} if found is None else found
+
+
+def _array_for_setting(ours: object, theirs: Array, route: Route) -> object:
+    """What should replace `ours`, which is no array, where the source has one."""
+    if type(ours) in (int, float):  # a layer may start with a number, and make it an array later
         return _copy_like(theirs, theirs)
-    if _is_bias(route) and (ours is None or ours is _ABSENT) and not np.any(theirs):
+    model_lacks_it = ours is None or ours is _ABSENT
+    if _is_bias(route) and model_lacks_it and not np.any(theirs):  # zeros are as good as no bias
         return ours
     raise Mismatch(route, "the source has an array and the model has none")
 
 
 def _is_bias(route: Route) -> bool:
-    return route[-1:] == ("bias",)
+    return len(route) > 0 and route[-1] == "bias"
 
 
-def _holds_arrays(thing: Any, parents: tuple[int, ...] = ()) -> bool:
-    if is_array(thing) or id(thing) in parents:
-        return is_array(thing)
-    inside = (parts(thing) or {}).values()
-    return any(_holds_arrays(part, (*parents, id(thing))) for part in inside)
+def _holds_arrays(thing: object, parent_ids: tuple[int, ...] = ()) -> bool:
+    if is_array(thing):
+        return True
+    if id(thing) in parent_ids:  # it holds itself, and is being searched already
+        return False
+    parent_ids = (*parent_ids, id(thing))
+    return any(_holds_arrays(part, parent_ids) for part in _parts_if_any(thing).values())
 
 
-def _copy_like(old: Any, value: Any) -> Any:
+def _copy_like(old: Array, value: Array) -> Array:
     """A new array, so that what the source ties need not be tied in the model."""
     if isinstance(old, np.ndarray):
         return np.array(value, old.dtype)
-    if jax.dtypes.issubdtype(old.dtype, jax.dtypes.prng_key):
+    if is_random_key(old):
         return value
     return jnp.array(value, old.dtype)
 
 
-def _assign(holder: Any, key: Any, value: Any) -> None:
+def _assign(holder: object, key: Any, value: object) -> None:
     if isinstance(holder, Layer):
         vars(holder)[key] = value
     elif isinstance(holder, list | dict):
         holder[key] = value
     else:
-        object.__setattr__(holder, key, value)  # which a frozen dataclass allows too
+        object.__setattr__(holder, key, value)  # this works on a frozen dataclass too

@@ -10,10 +10,10 @@ from ..optimisers.state import State
 from .optimisers import refuse_trained_rule, saved_optimiser
 from .parts import is_saved_whole, is_setting, parts
 
-_CODE: Any = object()  # in place of a function, or whatever else only a program can make
+_CODE = object()  # stands for a function, or anything else that only a program can make
 
 
-def state(model: Any) -> Any:
+def state(model: object) -> Any:
     """The arrays and settings of a model, in plain dicts and tuples, for `save` and `loadmodel`.
 
     It also takes an optimiser state from `setup`, and lists and dicts of both kinds.
@@ -30,18 +30,19 @@ def state(model: Any) -> Any:
     return plain
 
 
-def _plain(thing: Any, parents: tuple[int, ...]) -> Any:
+def _plain(thing: object, parent_ids: tuple[int, ...]) -> object:
+    """`thing` as plain data, or `_CODE`. `parent_ids` are the objects that it lies within."""
     if isinstance(thing, State):
         return saved_optimiser(thing)
     refuse_trained_rule(thing)
     if is_setting(thing) or is_saved_whole(thing) or isinstance(thing, np.ndarray):
         return deepcopy(thing)
     if is_array(thing):
-        return thing
+        return thing  # a JAX array cannot change, so it needs no copy
     inside = parts(thing)
-    if inside is None or id(thing) in parents:
+    if inside is None or id(thing) in parent_ids:
         return _CODE
-    plain = {key: _plain(part, (*parents, id(thing))) for key, part in inside.items()}
-    if isinstance(thing, list | tuple):
+    plain = {key: _plain(part, (*parent_ids, id(thing))) for key, part in inside.items()}
+    if isinstance(thing, list | tuple):  # None holds the position of a part that is code
         return tuple(None if part is _CODE else part for part in plain.values())
     return {key: part for key, part in plain.items() if part is not _CODE}

@@ -2,55 +2,114 @@
 
 import warnings
 from collections import deque
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Hashable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..engine import kinds
 from ..engine.reach import Node, Snapshot, reachable
 from ..engine.watch import checksum
-from .packing import Packer, way_to
+from .packing import MISMATCH, CannotPack, Packer, path_to
 
 _CONTAINERS = (kinds.LIST, kinds.DEQUE, kinds.DICT, kinds.SET, kinds.TOO_LONG)
 _OPAQUE = (kinds.TOO_LONG, kinds.NUMPY_ARRAY)  # the snapshot does not show what is in them
-_WHOLE = object()  # in place of a key, for a container or a NumPy array that has changed in place
+_WHOLE = object()  # the key of a variable that is all the contents of a container or NumPy array
+
+
+class Variable(NamedTuple):
+    """Something that a step can assign to: an attribute, item or global of `holder`."""
+
+    holder: Node
+    key: Hashable
+
+    @property
+    def name(self) -> str:
+        """The variable as the user's code would write it."""
+        if self.key is _WHOLE:
+            return self.holder.name
+        return self.holder.name_of(self.key)
+
+    def read(self) -> object:
+        """Its present value."""
+        if self.key is _WHOLE:
+            return _contents(self.holder.thing)
+        return self.holder.kind.read(self.holder.thing, self.key)
+
+    def write(self, value: object) -> None:
+        """Give it a value that `read` returned."""
+        put = self.holder.kind.put
+        if self.key is _WHOLE:
+            _refill(self.holder.thing, value)
+        elif put is None:
+            raise ValueError(MISMATCH)
+        else:
+            put(self.holder.thing, self.key, value)
 
 
 class Variables:
-    """The places within a snapshot, but for the arrays of `models` and all within `states`."""
+    """Finds what has changed since a snapshot was taken, and can put such changes back.
+
+    The arrays of `models` and everything in the optimisers' `states` are left out, since a
+    checkpoint saves them by other means.
+    """
 
     def __init__(self, snapshot: Snapshot, models: list[Node], states: list[Node]) -> None:
         self._in_models = data_within(models)
         in_states = data_within(states, stop=self._in_models) - self._in_models
         nodes = [node for node in snapshot.nodes if node not in in_states]
-        self._holders = [node for node in nodes if node.kind.put]
-        arrays = [n for n in nodes if n.kind is kinds.NUMPY_ARRAY and n not in self._in_models]
-        self._fingerprints = {
-            node: _fingerprint(node)
-            for node in (*self._holders, *arrays)
-            if node.kind in _CONTAINERS or type(node.thing) is np.ndarray
-        }
+        self._holders = [node for node in nodes if node.kind.put is not None]
+
+        # Containers and NumPy arrays can change in place, which a summary of each will show.
+        containers = [node for node in self._holders if node.kind in _CONTAINERS]
+        arrays = [
+            node
+            for node in nodes
+            if node.kind is kinds.NUMPY_ARRAY
+            and type(node.thing) is np.ndarray
+            and node not in self._in_models
+        ]
+        self._first_summaries = {node: _summary(node) for node in containers + arrays}
+
         self._packer = Packer(snapshot)
-        self._restored: dict[tuple[Node, Any], None] = {}  # an ordered set of places
+        self._restored: list[Variable] = []
         self._warned: set[str] = set()
         for node in nodes:
             if node.kind is kinds.UNKNOWN and isinstance(node.thing, Iterator):
                 self._warn(node.name, node.thing)
 
-    def changed(self) -> list[Any]:
-        """Each place that differs from the snapshot, with its value in a form that can be saved."""
-        found = []
-        self._packer.start()
-        for node, key, value in self._differences():
-            try:
-                change = (value,) if key is _WHOLE else (key, value)
-                found.append([way_to(node), self._packer.packed(change)])
-            except TypeError:
-                self._warn(node.name if key is _WHOLE else node.name_of(key), value)
-        return found
+    def changed(self) -> list[list]:
+        """For each variable that has changed, its holder's path and the packed change.
 
-    def _warn(self, name: str, value: Any) -> None:
+        A change is `(key, value)`, or just `(contents,)` for a whole container or array.
+        """
+        changes = []
+        self._packer.reset()
+        for variable in self._changed_variables():
+            value = variable.read()
+            change = (value,) if variable.key is _WHOLE else (variable.key, value)
+            try:
+                changes.append([path_to(variable.holder), self._packer.pack(change)])
+            except CannotPack:
+                self._warn(variable.name, value)
+        return changes
+
+    def restore(self, saved: list[list]) -> None:
+        """Put back what `changed` gave."""
+        self._packer.reset()
+        for path, packed in saved:
+            holder = self._packer.node_at(path)
+            match self._packer.unpack(packed):
+                case (key, value):
+                    variable = Variable(holder, key)
+                case (value,):
+                    variable = Variable(holder, _WHOLE)
+                case _:
+                    raise ValueError(MISMATCH)
+            variable.write(value)
+            self._restored.append(variable)
+
+    def _warn(self, name: str, value: object) -> None:
         if name not in self._warned:
             self._warned.add(name)
             warnings.warn(
@@ -59,72 +118,68 @@ class Variables:
                 stacklevel=2,
             )
 
-    def _differences(self) -> Iterator[tuple[Node, Any, Any]]:
-        whole = [node for node, then in self._fingerprints.items() if _fingerprint(node) != then]
-        # What was restored may equal the snapshot, if the same objects have trained before.
-        whole += [node for node, key in self._restored if key is _WHOLE and node not in whole]
-        for node, key in self._restored:
-            if key is not _WHOLE and node not in whole:
-                yield node, key, node.kind.read(node.thing, key)
-        for node in whole:
-            yield node, _WHOLE, _contents(node.thing)
-        for node in self._holders:
-            if node in whole or node.kind is kinds.TOO_LONG:
-                continue
-            for key, child in node.children.items():
-                value = node.kind.read(node.thing, key)
-                is_weight = node in self._in_models and child.kind in kinds.ARRAYS
-                is_new = value is not child.thing and (node, key) not in self._restored
-                if is_new and not is_weight:
-                    yield node, key, value
-            if node.kind is kinds.ATTRIBUTES:
-                added = (key for key in node.thing if key not in node.form)  # type: ignore[operator]
-                for key in added:
-                    if (node, key) not in self._restored:
-                        yield node, key, node.thing[key]
+    def _changed_variables(self) -> list[Variable]:
+        # What was restored always counts as changed. It may equal the snapshot all the same, if
+        # these very objects were trained before the snapshot was taken.
+        whole = [node for node, first in self._first_summaries.items() if _summary(node) != first]
+        whole += [variable.holder for variable in self._restored if variable.key is _WHOLE]
+        saved_whole = set(whole)
 
-    def restore(self, saved: list[Any]) -> None:
-        """Put back what `changed` gave."""
-        self._packer.start()
-        for way, packed in saved:
-            node = self._packer.node_at(way)
-            *key, value = self._packer.unpacked(packed)
-            self._restored[node, key[0] if key else _WHOLE] = None
-            if key:
-                node.kind.put(node.thing, *key, value)  # type: ignore[misc, call-arg]
-            else:
-                _refill(node.thing, value)
+        # A container that is saved whole needs none of its items saved beside it.
+        changed = [variable for variable in self._restored if variable.holder not in saved_whole]
+        changed += [Variable(node, _WHOLE) for node in whole]
+        for holder in self._holders:
+            if holder not in saved_whole and holder.kind is not kinds.TOO_LONG:
+                changed.extend(self._assigned_in(holder))
+        return list(dict.fromkeys(changed))  # each once, and in order
+
+    def _assigned_in(self, holder: Node) -> Iterator[Variable]:
+        """The holder's variables that have another value than in the snapshot, or are new."""
+        for key, child in holder.children.items():
+            variable = Variable(holder, key)
+            is_weight = holder in self._in_models and child.kind in kinds.ARRAYS
+            if not is_weight and variable.read() is not child.thing:
+                yield variable
+        if holder.kind is kinds.ATTRIBUTES and isinstance(holder.form, tuple):
+            first_names = holder.form
+            for name in holder.thing:
+                if name not in first_names:
+                    yield Variable(holder, name)
 
 
-def data_within(nodes: list[Node], stop: Any = ()) -> set[Node]:
+def data_within(nodes: list[Node], stop: Collection[Node] = ()) -> set[Node]:
     """The nodes with their attributes and items, but not what their functions can reach."""
     code = (kinds.FUNCTION, kinds.CLASS)
     found = reachable(nodes, stop=lambda node: node.kind in code or node in stop)
     return {node for node in found if node.kind not in code}
 
 
-def _fingerprint(node: Node) -> Any:
-    """What shows a change that the node's children would not."""
-    return _deep_fingerprint(node.thing) if node.kind in _OPAQUE else node.kind.form(node.thing)
+def _summary(node: Node) -> object:
+    """A value that changes if a container's length or keys do, or an opaque one's contents."""
+    if node.kind in _OPAQUE:
+        return _content_hash(node.thing)
+    return node.kind.form(node.thing)
 
 
-def _deep_fingerprint(value: Any) -> int:
+def _content_hash(value: object) -> int:
     if type(value) is np.ndarray and value.dtype != object:
         return checksum(value)
     if isinstance(value, dict):
         value = list(value.items())
     if isinstance(value, list | tuple | deque):
-        return hash(tuple(map(_deep_fingerprint, value)))
-    return hash(repr(value)) if isinstance(value, int | float | str) else id(value)
+        return hash(tuple(map(_content_hash, value)))
+    if isinstance(value, int | float | str):
+        return hash(repr(value))  # their own hashes would not tell -1 from -2, or 1 from 1.0
+    return id(value)
 
 
-def _contents(container: Any) -> Any:
+def _contents(container: np.ndarray | dict | list | deque | set) -> np.ndarray | dict | list:
     if isinstance(container, np.ndarray):
         return container
     return dict(container) if isinstance(container, dict) else list(container)
 
 
-def _refill(container: Any, contents: Any) -> None:
+def _refill(container: np.ndarray | dict | list | deque | set, contents: Any) -> None:
     if isinstance(container, np.ndarray):
         container[...] = contents
         return

@@ -236,6 +236,29 @@ def test_a_run_may_go_on_at_another_rate_and_with_other_last_digits(tmp_path):
     assert history.losses[0] != history.losses[1] == history.losses[2]
 
 
+class Record:
+    __slots__ = ("note", "total")
+
+    def __init__(self, total):
+        self.total = total
+
+
+def test_a_step_s_new_object_may_have_an_unset_slot(tmp_path):
+    def go(epochs):
+        records = [Record(0)]
+
+        def step(number):
+            records[0] = Record(records[0].total + number)
+
+        fn.foreach(step, [1, 2], epochs=epochs, callbacks=fn.Checkpoint(tmp_path / "run"))
+        return records[0]
+
+    go(1)
+    resumed = go(2)
+    assert resumed.total == 6
+    assert not hasattr(resumed, "note")
+
+
 def test_memory_that_could_not_be_loaded_fails_at_once(tmp_path):
     callbacks = [lambda run: run.memory.update(best=Gate(fn.relu)), fn.Checkpoint(tmp_path / "run")]
     with pytest.raises(TypeError, match="holds your own Gate"):
