@@ -39,9 +39,7 @@ def overview(
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and report any failure in one line."""
     if arguments is None:  # the process is ours
-        keep_compiled_code()
-        gc.set_threshold(100_000)  # sweeping the imported modules again and again takes a second
-        atexit.register(gc.freeze)
+        _start_sooner()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
     with legible_output(), warnings.catch_warnings():
@@ -52,6 +50,17 @@ def main(arguments: list[str] | None = None) -> None:
             print(f"fruitnet: error: {printable(_one_line(error))}", file=sys.stderr)
             status = getattr(error, "exit_code", 1)
     sys.exit(status or 0)
+
+
+def _start_sooner() -> None:
+    """Settings that hold for a whole process, which a library may not make but a command may."""
+    keep_compiled_code()
+    # The garbage collector would sweep the imported modules again and again, for a second in all.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Where Jupyter is installed, reading a lesson would load this, which builds a grammar of web
+    # addresses for some seconds. No lesson is checked against it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 def _note(message: Warning | str, *_: object, **__: object) -> None:
