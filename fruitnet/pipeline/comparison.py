@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from ..datasets.tables import naming
+from ..datasets.tables import errors_naming_file
 from ..engine.randomness import seeded
 from .cross_validation import BASELINE, CrossValidation
 from .findings import findings_on_data, is_imbalanced
@@ -111,7 +111,7 @@ def compare(
     >>> [(trial.model, round(trial.accuracy, 1)) for trial in trials]
     [('knn', 1.0), ('baseline', 0.5)]
     """
-    with naming(data), seeded(seed):
+    with errors_naming_file(data), seeded(seed):
         samples = read(data, TableOptions(label, features, ignore, group, time, task, encoding))
         wanted = kinds_to_compare(samples) if models is None else models
         kinds = list(dict.fromkeys(wanted))  # each once, in order

@@ -5,8 +5,9 @@ import warnings
 import numpy as np
 
 from ..datasets import Dataset
-from ..datasets.tables import Table, naming
-from ..tables.cells import distinct, positions
+from ..datasets.tables import Table, errors_naming_file
+from ..tables.cells import distinct
+from ..tables.spellings import match_spellings
 from .inputs import Data
 from .labels import drop_rows
 from .photo_encoder import PhotoEncoder
@@ -29,7 +30,7 @@ def evaluate(
     """
     if not label:
         label = model.label
-    with naming(data):
+    with errors_naming_file(data):
         if isinstance(model, RegressionPredictor):
             x, y = _read_with_numbers(model, data, label, encoding)
             predicted = model.outputs(x)
@@ -42,7 +43,7 @@ def _read_with_classes(
     model: Predictor, data: Data, label: str | None, encoding: str | None
 ) -> tuple[Unencoded, np.ndarray]:
     if isinstance(data, Dataset):
-        y = positions(data.classes, model.classes)[data.y]
+        y = match_spellings(data.classes, model.classes)[data.y]
         is_unknown = y < 0
         if is_unknown.any():
             first_unknown = data.y[is_unknown][0]
@@ -54,7 +55,7 @@ def _read_with_classes(
     _leave_out(table, table.unlabelled(), "with no label")
     if model.rare_classes:
         spellings = distinct(table.label_column())
-        numbers = positions(spellings.texts, [*model.classes, *model.rare_classes])
+        numbers = match_spellings(spellings.texts, [*model.classes, *model.rare_classes])
         is_rare = spellings.by_row(numbers >= len(model.classes), empty=False)
         _leave_out(table, is_rare, "of a class that was too rare to learn")
     y, _ = table.labels(model.classes)

@@ -9,7 +9,7 @@ from .._util.classes import class_numbers
 from ..classic.table.calibration import fit_sharpness
 from ..classic.table.curves import quantile_curve, standard_curve
 from ..engine.randomness import seeded
-from ..tables.cells import key
+from ..tables.spellings import spelling_key
 from .models import fit_estimator
 from .photo_encoder import PhotoEncoder
 from .predictor import Encoder, Predictor, RegressionPredictor, class_scores
@@ -92,7 +92,7 @@ def _sharpness(
 
 def _positive_class(samples: Samples) -> int:
     """Of two classes, the number of the one that means yes, and otherwise of the rarer."""
-    names = [key(name).casefold() for name in samples.classes]
+    names = [spelling_key(name).casefold() for name in samples.classes]
     if names in (["0", "1"], ["-1", "1"]):
         return 1
     for number, name in enumerate(names):

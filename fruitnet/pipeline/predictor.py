@@ -13,7 +13,7 @@ from .._util.checks import check_number
 from .._util.chunks import chunks
 from .._util.registry import savable
 from ..classic.inputs import encode_labels
-from ..datasets.tables import naming
+from ..datasets.tables import errors_naming_file
 from ..tables.meaning import Meaning
 from .inputs import Data
 from .photo_encoder import PhotoEncoder
@@ -97,7 +97,7 @@ class Predictor(ClassifierMixin, TrainedModel):
 
     def predict_proba(self, data: Data, *, encoding: str | None = None) -> np.ndarray:
         """Each sample's probability of each class."""
-        with naming(data):
+        with errors_naming_file(data):
             return self.outputs(self.encoder.read(data, encoding))
 
     def to_csv(
@@ -109,7 +109,7 @@ class Predictor(ClassifierMixin, TrainedModel):
         characters are spelt out. `encoding` is that of `data`.
         """
         self._check_threshold(threshold)
-        with naming(data):
+        with errors_naming_file(data):
             rows = NewRows.read(self.encoder, data, encoding)
             probabilities = self.outputs(rows.x)
         chosen = self._choose(probabilities, threshold)
@@ -172,7 +172,7 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
 
     def predict(self, data: Data, *, encoding: str | None = None) -> np.ndarray:
         """Each row's number, in the unit of the training labels."""
-        with naming(data):
+        with errors_naming_file(data):
             return self.outputs(self.encoder.read(data, encoding))
 
     def predict_interval(self, data: Data, *, encoding: str | None = None) -> np.ndarray:
@@ -181,7 +181,7 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
 
     def to_csv(self, data: Data, *, encoding: str | None = None) -> str:
         """CSV of `prediction`, `low_90` and `high_90`, then any IDs."""
-        with naming(data):
+        with errors_naming_file(data):
             rows = NewRows.read(self.encoder, data, encoding)
             predicted = self.outputs(rows.x)
         return rows.to_csv(number_columns(predicted, self.estimator.intervals_around(predicted)))

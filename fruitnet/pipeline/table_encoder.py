@@ -14,8 +14,8 @@ from ..classic.table.curves import CurveFitter
 from ..classic.table.features import MOST_CATEGORIES, TableFeatures
 from ..datasets import Dataset
 from ..datasets.tables import Table, meanings_of
-from ..tables.cells import key, positions
 from ..tables.meaning import TEXT, UNKNOWN, Meaning
+from ..tables.spellings import match_spellings, spelling_key
 from .columns import ID_NAME
 from .inputs import Data, as_folder
 from .samples import Samples
@@ -105,9 +105,9 @@ class TableEncoder(TableFeatures):
 
     def _check_units(self, meanings: dict[str, Meaning]) -> None:
         """Refuse a `Dataset` whose numbers were read in another unit than in training."""
-        trained = {key(name): meaning.unit for name, meaning in self.meanings.items()}
+        trained = {spelling_key(name): meaning.unit for name, meaning in self.meanings.items()}
         for name, meaning in meanings.items():
-            unit = trained.get(key(name))
+            unit = trained.get(spelling_key(name))
             if unit and meaning.unit and unit != meaning.unit:
                 raise ValueError(
                     f"column {name!r} is in {meaning.unit}, but it was in {unit} in training. "
@@ -116,12 +116,12 @@ class TableEncoder(TableFeatures):
 
     def ids_in(self, table: Table) -> list[pd.Series]:
         """The columns that identify new rows."""
-        training_ids = {key(name) for name in self.ids}
-        features = {key(name) for name in self.columns}
+        training_ids = {spelling_key(name) for name in self.ids}
+        features = {spelling_key(name) for name in self.columns}
         ids = []
         for name, column in zip(table.names, table.columns, strict=True):
-            looks_like_id = ID_NAME.fullmatch(name) and key(name) not in features
-            if key(name) in training_ids or looks_like_id:
+            looks_like_id = ID_NAME.fullmatch(name) and spelling_key(name) not in features
+            if spelling_key(name) in training_ids or looks_like_id:
                 ids.append(column)
         return ids
 
@@ -140,7 +140,7 @@ class TableEncoder(TableFeatures):
             if len(categories) >= MOST_CATEGORIES:  # training had other values too
                 continue
             _, values = pd.factorize(columns[name])
-            new_values = values[positions(values, categories) < 0]
+            new_values = values[match_spellings(values, categories) < 0]
             if len(new_values) > 0:
                 notes.append(
                     f"Column {name!r} has values that were absent or rare in training, such as "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..datasets.tables import naming
+from ..datasets.tables import errors_naming_file
 from ..engine.randomness import seeded
 from .findings import findings_on_data, findings_on_model
 from .fitting import fit_predictor, learn_encoder
@@ -101,7 +101,7 @@ def train(
     (True, ['banana'])
     """
     options = TableOptions(label, features, ignore, group, time, task, encoding)
-    with naming(data), seeded(seed):
+    with errors_naming_file(data), seeded(seed):
         samples = read(data, options, _network_options(model, weights, fine_tune))
         kind = default_kind(samples) if model is None else model
         check_kind(kind, samples)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._util.checks import check_choice
 from ..datasets import Dataset, fruit, read_table, toy
-from ..datasets.tables import LABEL_NAMES, Table, naming
+from ..datasets.tables import LABEL_NAMES, Table, errors_naming_file
 from ..tables.cells import distinct
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class OwnTable:
             self.path = os.path.abspath(os.path.expanduser(table))
         self.title = Path(self.path).name if self.is_file else "Your data frame"
         try:
-            with naming(table):
+            with errors_naming_file(table):
                 self._find_columns(Table(table))
         except (ValueError, OSError) as error:
             raise self._named(error) from None

@@ -39,12 +39,13 @@ class Meaning:
 
     @property
     def unit(self) -> str:
+        """The unit that the values are in, or "" if there is none."""
         return self.units[0] if self.units else ""
 
 
 TEXT = Meaning("text")
-# Numbers, dates or truth values: all that a model knows if its file has no meanings. Two-digit
-# years then fell within fifty years of the day they were read, and such files date from 2027.
+# A model from an early file format knows only that a column was not text. It was trained in 2027,
+# with two-digit years taken to lie within fifty years of then.
 UNKNOWN = Meaning("unknown", first_year=1977)
 
 

@@ -1,4 +1,8 @@
-"""A column of numbers: its decimal mark and its unit."""
+"""A column of numbers: its decimal mark and its unit.
+
+A suffix is whatever follows a number. It may be a unit, as in 38.9 mm, or part of a code, as in 2B.
+A bare number has no suffix and no currency.
+"""
 
 from collections import Counter, defaultdict
 
@@ -13,20 +17,22 @@ from .numerals import Numeral
 from .units import CURRENCIES, DIMENSIONS, PERCENT, conversion, is_measure
 
 NO_NUMBER = Numeral(np.nan, np.nan)
-NEARLY_ALL = 0.9  # of the cells with a suffix; the rest may be slips of the pen
+NEARLY_ALL = 0.9  # of the cells with a suffix; the rest may be typos
 MANY_VALUES = 10  # more different numbers than a set of sizes or grades has
-LARGEST_FRACTION = 2  # a column that passes this was not written as fractions of one
+LARGEST_FRACTION = 2  # a column with larger values than this was not written as fractions of one
 
 
 def is_whole(numeral: Numeral) -> bool:
     """Whether a number has no fraction, whichever its decimal mark."""
-    return not (numeral.by_point % 1 > 0 or numeral.by_comma % 1 > 0)
+    has_fraction = numeral.by_point % 1 > 0 or numeral.by_comma % 1 > 0  # false for NaN
+    return not has_fraction
 
 
 def without_codes(numerals: list[Numeral | None], counts: np.ndarray) -> list[Numeral | None]:
     """Keep 38.9 mm as a number, but turn 2B, 3rd and 3XL into None.
 
-    A suffix is a unit if it looks like one, and if most of the column's numbers have a unit.
+    A suffix is a unit if it looks like one, and if at least half of the column's numbers have a
+    unit. `counts` has the number of rows that hold each numeral.
     """
     by_suffix: defaultdict[str, list[Numeral]] = defaultdict(list)
     rows: Counter[str] = Counter()
@@ -39,101 +45,122 @@ def without_codes(numerals: list[Numeral | None], counts: np.ndarray) -> list[Nu
         return numerals
 
     dimensions = {DIMENSIONS.get(suffix) for suffix in suffixes}
-    if len(dimensions) == 1 and None not in dimensions:
+    if len(dimensions) == 1 and None not in dimensions:  # such as g and kg
         units = suffixes
     else:
-        nearly_all = NEARLY_ALL * sum(rows[suffix] for suffix in suffixes)
-        units = {
-            suffix
-            for suffix in suffixes
-            if _is_unit(suffix, by_suffix[suffix], is_alone=rows[suffix] >= nearly_all)
-        }
-    if 2 * sum(rows[unit] for unit in units) < rows.total():
         units = set()
-    codes = suffixes - units
-    return [None if numeral and numeral.unit in codes else numeral for numeral in numerals]
+        rows_with_suffix = sum(rows[suffix] for suffix in suffixes)
+        for suffix in suffixes:
+            is_dominant = rows[suffix] >= NEARLY_ALL * rows_with_suffix
+            if _is_unit(suffix, by_suffix[suffix], is_dominant):
+                units.add(suffix)
+
+    rows_with_unit = sum(rows[unit] for unit in units)
+    codes = suffixes - units if rows_with_unit >= rows.total() / 2 else suffixes
+    return [None if numeral is None or numeral.unit in codes else numeral for numeral in numerals]
 
 
-def _is_unit(suffix: str, numerals: list[Numeral], is_alone: bool) -> bool:
-    """Less is asked of a suffix that is alone in its column, since codes differ by theirs."""
+def _is_unit(suffix: str, numerals: list[Numeral], is_dominant: bool) -> bool:
+    """Whether a suffix looks like a unit, given the numbers that it follows.
+
+    Codes vary in their suffixes, so it takes less evidence if nearly all cells have the same one.
+    """
     is_spaced = any(numeral.is_spaced for numeral in numerals)
     has_fractions = not all(map(is_whole, numerals))
     is_word = len(suffix) > 1 and not suffix.isupper()
-    if suffix in DIMENSIONS and (is_spaced or len(suffix) > 1 or is_alone):
+    if suffix in DIMENSIONS and (is_spaced or len(suffix) > 1 or is_dominant):
         return True
-    if suffix.startswith("°") or (is_spaced and "/" in suffix):
+    if suffix.startswith("°"):
         return True
-    if is_alone:
+    if is_spaced and "/" in suffix:  # such as 5 mg/l
+        return True
+    if is_dominant:
         return has_fractions or len(numerals) > MANY_VALUES or (is_spaced and is_word)
     return is_spaced and has_fractions and is_word
 
 
 def read_numbers(
-    found: Distinct, numerals: list[Numeral | None], clues: Clues, remembered: Meaning | None
+    unique: Distinct, numerals: list[Numeral | None], clues: Clues, remembered: Meaning | None
 ) -> tuple[np.ndarray, Meaning]:
     """Each row's value, given the number in each of the column's different cells."""
-    filled = [numeral or NO_NUMBER for numeral in numerals]
+    filled = [NO_NUMBER if numeral is None else numeral for numeral in numerals]
     by_point = np.array([numeral.by_point for numeral in filled], float)
     by_comma = np.array([numeral.by_comma for numeral in filled], float)
-    needs_point = ~np.isnan(by_point) & np.isnan(by_comma)
-    needs_comma = np.isnan(by_point) & ~np.isnan(by_comma)
-    doubtful = (by_point < by_comma) | (by_point > by_comma)
+    allows_point = ~np.isnan(by_point)
+    allows_comma = ~np.isnan(by_comma)
+    needs_point = allows_point & ~allows_comma
+    needs_comma = allows_comma & ~allows_point
+    is_ambiguous = allows_point & allows_comma & (by_point != by_comma)  # such as 1,234
 
     if needs_point.any() and needs_comma.any():
         decimal = None
-    elif needs_point.any() or needs_comma.any():
-        decimal = "." if needs_point.any() else ","
+    elif needs_point.any():
+        decimal = "."
+    elif needs_comma.any():
+        decimal = ","
     else:
-        doubtful_texts = [found.texts[n] for n in np.flatnonzero(doubtful)]
-        decimal = _unproven_mark(doubtful_texts, clues, remembered)
+        ambiguous = [unique.texts[n] for n in np.flatnonzero(is_ambiguous)]
+        decimal = _mark_from_context(ambiguous, clues, remembered)
     if decimal is None:
         fix = "Save the numbers without thousands marks, or with another count of decimals."
-        found.forbid(doubtful, f"whose mark could be for decimals or thousands. {fix}")
-    values = np.where(needs_comma | (doubtful & (decimal == ",")), by_comma, by_point)
+        unique.forbid(is_ambiguous, f"whose mark could be for decimals or thousands. {fix}")
+    uses_comma = needs_comma | is_ambiguous if decimal == "," else needs_comma
+    values = np.where(uses_comma, by_comma, by_point)
 
     cell_units = np.array([numeral.unit for numeral in filled], object)
-    values, units = _in_one_unit(found, values, cell_units, remembered)
+    values, units = _in_one_unit(unique, values, cell_units, remembered)
     meaning = Meaning("number", units=units, decimal=decimal, separator=clues.separator)
-    return found.by_row(values), meaning
+    return unique.by_row(values), meaning
 
 
-def _unproven_mark(doubtful: list[str], clues: Clues, remembered: Meaning | None) -> str | None:
-    """The rest of the table decides, else the training table, else the file's separator."""
+def _mark_from_context(
+    ambiguous: list[str], clues: Clues, remembered: Meaning | None
+) -> str | None:
+    """The decimal mark of a column whose own cells prove none.
+
+    The rest of the table decides, else the training table, else the file's separator.
+    """
     if clues.decimal is not None:
         return clues.decimal
     if remembered is not None and remembered.decimal is not None:
+        # A file with another separator than in training may have another decimal mark too.
         customary = CUSTOMARY_MARKS.get(clues.separator, remembered.decimal)
-        is_saved_otherwise = clues.separator != remembered.separator
-        if is_saved_otherwise and customary != remembered.decimal:
+        if clues.separator != remembered.separator and customary != remembered.decimal:
             return None
         return remembered.decimal
     if clues.layout is None:
         return None
     mark = clues.layout.likeliest_decimal
-    if clues.separator == "," or (doubtful and all(mark in text for text in doubtful)):
+    if clues.separator == ",":
+        return mark
+    # Other separators are weaker evidence, so they never make a mark into one for thousands.
+    if ambiguous and all(mark in text for text in ambiguous):
         return mark
     return None
 
 
 def _in_one_unit(
-    found: Distinct, values: np.ndarray, cell_units: np.ndarray, remembered: Meaning | None
+    unique: Distinct, values: np.ndarray, cell_units: np.ndarray, remembered: Meaning | None
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The values in the training table's unit or else the commonest, and the units, that first."""
+    """The values converted to one unit, and all the column's units with that one first.
+
+    It is the training table's unit, or else the commonest.
+    """
     if not any(cell_units):
         return values, ()
-    rows = pd.Series(found.counts()).groupby(cell_units, sort=False).sum()
-    units = [unit for unit in rows.sort_values(ascending=False, kind="stable").index if unit]
+    units = _commonest_first(cell_units, unique.counts())
     target = units[0]
     if remembered is not None:
         for unit in units:
-            _check_unit(found, unit, cell_units == unit, remembered)
-        target = remembered.unit or target
+            _check_unit(unique, unit, cell_units == unit, remembered)
+        if remembered.unit:
+            target = remembered.unit
 
     converted = values.copy()
     for unit in units:
         factor = conversion(unit, target)
         if factor is None:
-            found.forbid(cell_units == unit, f"but others are in {target}. Use one unit.")
+            unique.forbid(cell_units == unit, f"but others are in {target}. Use one unit.")
         else:
             with np.errstate(over="ignore"):  # an infinite value is refused later, with its row
                 converted[cell_units == unit] *= factor
@@ -141,24 +168,35 @@ def _in_one_unit(
     bare = np.where(cell_units == "", values, np.nan)
     if target == PERCENT:
         largest = abs(values[cell_units == PERCENT]).max()
-        check_fractions(found.column, found.by_row(bare), largest)
+        check_fractions(unique.column, unique.by_row(bare), largest)
     elif is_measure(target):
+        # A bare number is clear only if this table and the training table have just one unit.
         is_only_unit = remembered is not None and {*units, *remembered.units} == {target}
         if not is_only_unit:
-            found.forbid(abs(bare) > 0, f"but others are in {units[0]}. Add its unit.")
-    return converted, (target, *[unit for unit in units if unit != target])
+            unique.forbid(abs(bare) > 0, f"but others are in {units[0]}. Add its unit.")
+    others = [unit for unit in units if unit != target]
+    return converted, (target, *others)
 
 
-def _check_unit(found: Distinct, unit: str, cells: np.ndarray, remembered: Meaning) -> None:
+def _commonest_first(cell_units: np.ndarray, counts: np.ndarray) -> list[str]:
+    """The different units, in order of how many rows have each."""
+    rows: Counter[str] = Counter()
+    for unit, count in zip(cell_units, counts.tolist(), strict=True):
+        if unit:
+            rows[unit] += count
+    return [unit for unit, _ in rows.most_common()]
+
+
+def _check_unit(unique: Distinct, unit: str, cells: np.ndarray, remembered: Meaning) -> None:
     """Refuse a unit that training did not have, unless it converts or is only for display."""
     if conversion(unit, remembered.unit) is not None:
         return
     if remembered.units:
-        found.forbid(cells, f"but the column was in {remembered.unit} in training. Convert it.")
+        unique.forbid(cells, f"but the column was in {remembered.unit} in training. Convert it.")
     could_be_fractions = remembered.largest <= LARGEST_FRACTION
     if unit in CURRENCIES or (unit == PERCENT and could_be_fractions):
         return
-    found.forbid(cells, "but the column had no unit in training. Write the numbers as they were.")
+    unique.forbid(cells, "but the column had no unit in training. Write the numbers as they were.")
 
 
 def check_fractions(column: pd.Series, bare: np.ndarray, largest_percentage: float) -> None:

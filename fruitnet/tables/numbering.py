@@ -25,8 +25,9 @@ class Numbered(NamedTuple):
             return names
         if width == self.width - 1:
             return [name for name in names if name != self.label]
+        columns = "column" if width == 1 else "columns"
         raise ValueError(
-            f"it has {width} column{'' if width == 1 else 's'}, but the training file had "
+            f"it has {width} {columns}, but the training file had "
             f"{self.width} and no header, so columns are matched by position. Give the same "
             f"{self.width} in the same order, or all but the label, which was column {self.label}."
         )
@@ -37,5 +38,6 @@ class Numbered(NamedTuple):
         >>> Numbered(4, "2").pandas_names(3)
         [['0', '1', '2'], ['0', '2', '3']]
         """
-        others = [str(n) for n in range(self.width) if str(n + 1) != self.label]
-        return [column_numbers(width, first=0), others]
+        counted_afresh = column_numbers(width, first=0)
+        with_label_dropped = [str(n) for n in range(self.width) if str(n + 1) != self.label]
+        return [counted_afresh, with_label_dropped]

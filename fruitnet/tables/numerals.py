@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from .units import CURRENCIES, CURRENCY_NAMES, PERCENT, is_measure, standard_nam
 
 LONGEST_VALUE = 100  # characters; longer text is no number or date, and is not searched for one
 # Typographic minus signs, marks and spaces, and the plain characters that they stand for.
-PLAIN = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u2019\xa0\u202f\u2009", "---.,'   ")
-ALIKE = str.maketrans("23456789", "11111111")  # only a zero can change how a number is read
+TO_ASCII = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u2019\xa0\u202f\u2009", "---.,'   ")
+# Of all digits, only a zero can change how a number is read: 0,123 has no thousands, as 1,123 may.
+DIGITS_TO_ONES = str.maketrans("23456789", "11111111")
 
 
 def _pattern(decimal: str, grouped: str) -> re.Pattern[str]:
+    """Matches a number with this decimal mark. `grouped` matches digits with thousands marks."""
     return re.compile(
         rf"""(?P<sign>[+-]?)
         (?=[{decimal}]?\d)  # there is at least one digit
@@ -31,15 +33,15 @@ PATTERNS = {
     ".": _pattern(".", grouped=r"[1-9]\d{0,2}(?:,\d\d)*(?:[, ']\d{3})+"),  # 1,23,456 is Indian
     ",": _pattern(",", grouped=r"[1-9]\d{0,2}(?:[. ']\d{3})+"),
 }
-SIGNS = "|".join(map(re.escape, sorted({*CURRENCY_NAMES, *CURRENCIES})))
-CURRENCY_BEFORE = re.compile(rf"(?P<sign>[+(-]?)(?P<unit>{SIGNS}) ?(?P<number>.+)")
+CURRENCY = "|".join(map(re.escape, sorted({*CURRENCY_NAMES, *CURRENCIES})))
+CURRENCY_BEFORE = re.compile(rf"(?P<sign>[+(-]?)(?P<unit>{CURRENCY}) ?(?P<number>.+)")
 LETTER = r"[^\W\d_]"
 UNIT_AFTER = re.compile(
     rf"""(?P<number>[-+(\d.,][-\d.,' ]*?(?:[eE][+-]?\d+)?\)?)
     (?P<space>[ ]?)
-    (?![eE][+-]?\d)
+    (?![eE][+-]?\d)  # an exponent is not a unit
     (?P<unit>
-        {SIGNS} | [%‰"″℃℉] |
+        {CURRENCY} | [%‰"″℃℉] |
         (?:°|{LETTER}) (?:[°·]|/\d*|{LETTER})* (?:\^?[23])? (?:[ ][a-z]+)?  # °C, l/100km, sq ft
     )
     \.?  # as in lbs.
@@ -68,7 +70,7 @@ class Numeral(NamedTuple):
     is_spaced: bool = False  # the unit stands apart, as in 5 A but not 5A
 
 
-def parse_number(cell: Any, text: str) -> Numeral | None:
+def parse_number(cell: object, text: str) -> Numeral | None:
     """The number in a cell, given also its tidy text. A percentage becomes a fraction.
 
     >>> parse_number("38,9 mm", "38,9 mm")
@@ -81,9 +83,9 @@ def parse_number(cell: Any, text: str) -> Numeral | None:
     if not 0 < len(text) <= LONGEST_VALUE:
         return None
     if not text.isascii():
-        text = text.translate(PLAIN)
+        text = text.translate(TO_ASCII)
     number, unit, is_spaced = _split_unit(text)
-    if number.endswith("-"):
+    if number.endswith("-"):  # accounts write a negative number as 12- or as (12)
         number = "-" + number[:-1]
     elif number.startswith("(") and number.endswith(")"):
         number = "-" + number[1:-1]
@@ -107,12 +109,13 @@ def _split_unit(text: str) -> tuple[str, str, bool]:
 
 
 def _value(number: str, mark: str) -> float:
+    """The number's value if `mark` is its decimal mark, or NaN if it cannot be."""
     match = PATTERNS[mark].fullmatch(number)
     if match is None:
         return math.nan
-    sign, whole, fraction, exponent = match.groups("")
+    sign, whole, fraction, exponent = match.groups(default="")
     if not whole.isdigit():
-        whole = re.sub(r"\D", "", whole)
+        whole = re.sub(r"\D", "", whole)  # drop the thousands marks
     return float(f"{sign}{whole}.{fraction}{exponent}")
 
 
@@ -133,12 +136,16 @@ def readings(text: str) -> dict[str, float]:
 
 def proven_mark(texts: list[str]) -> str | None:
     """The decimal mark that some of these cells need, if none of them needs the other."""
-    forms = set("\0".join(texts).translate(ALIKE).split("\0"))
+    # Thousands of cells have only a few forms, such as 11.1, so few need to be parsed.
+    forms = {text.translate(DIGITS_TO_ONES) for text in texts if "," in text or "." in text}
     marks = set()
     for form in forms:
-        numeral = parse_number(form, form) if "," in form or "." in form else None
-        if numeral is None or (is_measure(numeral.unit) and not numeral.is_spaced):
-            continue  # 1.8T may be a code
+        numeral = parse_number(form, form)
+        if numeral is None:
+            continue
+        may_be_code = is_measure(numeral.unit) and not numeral.is_spaced  # such as 1.8T
+        if may_be_code:
+            continue
         if math.isnan(numeral.by_comma):
             marks.add(".")
         elif math.isnan(numeral.by_point):

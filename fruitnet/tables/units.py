@@ -37,7 +37,7 @@ SPELLINGS = {unit.lower(): unit for unit in DIMENSIONS} | {
 SYMBOLS = {"L": "l", '"': "in", "″": "in", "℃": "°C", "℉": "°F"}
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1024)  # it is called for every cell, and a column has few units
 def standard_name(unit: str) -> str:
     """One name for all the spellings of a unit, known or not.
 
@@ -46,12 +46,12 @@ def standard_name(unit: str) -> str:
     """
     if unit in CURRENCY_NAMES:
         return CURRENCY_NAMES[unit]
-    if len(unit) == 1:  # case tells 5G from 5g
+    if len(unit) == 1:  # a single letter keeps its case, since 5G is not 5 grams
         return SYMBOLS.get(unit, unit)
     if unit.lower() in SPELLINGS:
         return SPELLINGS[unit.lower()]
-    is_plural = len(unit) > 3 and unit.isalpha() and unit.endswith("s")
-    singular = unit[:-1] if is_plural else unit
+    is_word = len(unit) > 3 and unit.isalpha()  # in a short symbol, such as fps, s is no plural
+    singular = unit.removesuffix("s") if is_word else unit
     return SPELLINGS.get(singular.lower(), singular)
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from . import limits
 from .cells import RECALCULATE, UNCALCULATED
-from .layout import SAMPLE, Expected, Layout, find_layout
+from .layout import SAMPLE_ROWS, Expected, Layout, find_layout
 from .xlsx import Sheet, TooLarge, Workbook
 
 NOTES_ARE_SMALLER = 5  # a sheet of notes has under a fifth of the table's cells
@@ -25,14 +25,18 @@ DAMAGE = (
 
 
 def read_workbook(path: Path, expected: Expected) -> tuple[pd.DataFrame, Layout, list[int]]:
-    """The cells below any header, indexed by their rows; the layout; and the empty rows between."""
-    sheet = _choose(_visible_sheets(path))
-    rows, row_places = np.unique(sheet.rows, return_inverse=True)
-    columns, column_places = np.unique(sheet.columns, return_inverse=True)
+    """The cells below any header, the layout, and the numbers of the empty rows among the data.
+
+    The cells are indexed by their rows in the sheet, and their columns are numbered from 0.
+    """
+    sheet = _sheet_with_table(_visible_sheets(path))
+    # The grid leaves out empty rows and columns. `rows` and `columns` number those that it has.
+    rows, row_indices = np.unique(sheet.rows, return_inverse=True)
+    columns, column_indices = np.unique(sheet.columns, return_inverse=True)
     limits.check_size(int(columns[-1]), limits.MOST_COLUMNS, "columns")
     limits.check_grid(len(rows), len(columns), most_filled=len(sheet.values))
-    grid = np.full((len(rows), len(columns)), None, object)  # without the empty rows and columns
-    grid[row_places, column_places] = np.fromiter(sheet.values, object)
+    grid = np.full((len(rows), len(columns)), None, object)
+    grid[row_indices, column_indices] = np.fromiter(sheet.values, object)
 
     # A title that was merged across the table would pass for a header. So merged values are first
     # only copied downwards, and sideways once the header is known.
@@ -40,30 +44,32 @@ def read_workbook(path: Path, expected: Expected) -> tuple[pd.DataFrame, Layout,
     for down, across in merged:
         grid[down, across.start] = grid[down.start, across.start]
     layout = _layout(grid, rows, columns, expected)
-    filled = pd.notna(grid).sum(axis=1)
+    is_data = rows > layout.rows_above
+    is_note = np.count_nonzero(pd.notna(grid), axis=1) == 1  # its row holds nothing else
     for down, across in merged:
-        is_note = filled[down.start] == 1
-        if rows[down.start] > layout.rows_above and not is_note:
+        if is_data[down.start] and not is_note[down.start]:
             grid[down, across] = grid[down.start, across.start]
 
-    below = rows > layout.rows_above
-    cells = pd.DataFrame(grid[below], rows[below], columns - 1, dtype=object)
-    return cells, layout, _empty_rows(sheet, rows[below])
+    cells = pd.DataFrame(grid[is_data], index=rows[is_data], columns=columns - 1, dtype=object)
+    return cells, layout, _empty_rows(sheet, rows[is_data])
 
 
-def _empty_rows(sheet: Sheet, rows: np.ndarray) -> list[int]:
-    """The rows that lie between these, unless they are merged with a row above."""
-    if len(rows) == 0:
+def _empty_rows(sheet: Sheet, filled_rows: np.ndarray) -> list[int]:
+    """The rows that lie between the filled ones, unless they are merged with a row above."""
+    if len(filled_rows) == 0:
         return []
-    is_empty = np.ones(rows[-1], bool)
-    is_empty[: rows[0]] = False
-    is_empty[rows[:-1]] = False
+    first = filled_rows[0]
+    last = filled_rows[-1]
+    is_empty = np.zeros(last + 1, bool)  # indexed by row number
+    is_empty[first:last] = True
+    is_empty[filled_rows] = False
     for merged in sheet.merged:
         is_empty[merged.top + 1 : merged.bottom + 1] = False
     return np.flatnonzero(is_empty).tolist()
 
 
 def _visible_sheets(path: Path) -> list[Sheet]:
+    """A workbook is a zip archive. Its unpacked size is checked before any of it is unpacked."""
     with path.open("rb") as file:
         with _reporting_damage():
             archive = ZipFile(file)
@@ -90,7 +96,7 @@ def _reporting_damage() -> Iterator[None]:
         raise ValueError("it is damaged, locked or not a workbook. Save it again.") from None
 
 
-def _choose(sheets: list[Sheet]) -> Sheet:
+def _sheet_with_table(sheets: list[Sheet]) -> Sheet:
     """The one sheet that holds the table. Sheets of notes are smaller, or have a single column."""
     sheets = [sheet for sheet in sheets if sheet.values]
     if not sheets:
@@ -117,18 +123,18 @@ def _size(sheet: Sheet) -> int:
 def _merged_blocks(
     sheet: Sheet, rows: np.ndarray, columns: np.ndarray
 ) -> list[tuple[slice, slice]]:
-    """Where the merged ranges lie in a grid of just these rows and columns."""
+    """The rows and the columns of each merged range, in a grid of just these rows and columns."""
     blocks = []
     area = 0
     for top, left, bottom, right in sheet.merged:
-        limits.check_size(
-            (bottom - top + 1) * (right - left + 1), limits.MOST_CELLS, "merged cells"
-        )
+        size = (bottom - top + 1) * (right - left + 1)
+        limits.check_size(size, limits.MOST_CELLS, "merged cells")
         first_row, end_row = rows.searchsorted([top, bottom + 1])
         first_column, end_column = columns.searchsorted([left, right + 1])
         if first_row >= end_row or first_column >= end_column:
             continue
-        if rows[first_row] == top and columns[first_column] == left:  # else it has no value
+        # A range keeps its value in its top left cell, so it is empty if the grid lacks that cell.
+        if rows[first_row] == top and columns[first_column] == left:
             blocks.append((slice(first_row, end_row), slice(first_column, end_column)))
             area += (end_row - first_row) * (end_column - first_column)
     if area > len(rows) * len(columns):
@@ -137,18 +143,21 @@ def _merged_blocks(
 
 
 def _layout(grid: np.ndarray, rows: np.ndarray, columns: np.ndarray, expected: Expected) -> Layout:
-    """Where the data starts, and a name or "" for every column from the first."""
+    """The layout, found from the first rows as text, with the empty rows and columns put back."""
     first_row = int(rows[0])
-    top = grid[rows < first_row + SAMPLE]
-    sample = np.full((rows[len(top) - 1] - first_row + 1, columns[-1]), "", object)
+    is_sampled = rows < first_row + SAMPLE_ROWS
+    top = grid[is_sampled]
+    last_row = rows[is_sampled][-1]
+    sample = np.full((last_row - first_row + 1, columns[-1]), "", object)
     for (row, column), cell in np.ndenumerate(top):
-        if cell is not None:  # most formulas give numbers
-            text = "0" if cell is UNCALCULATED else str(cell)
-            sample[rows[row] - first_row, columns[column] - 1] = text
+        if cell is None:
+            continue
+        text = "0" if cell is UNCALCULATED else str(cell)  # most formulas give numbers
+        sample[rows[row] - first_row, columns[column] - 1] = text
     try:
         layout = find_layout(sample.tolist(), expected, first_row=first_row)
     except ValueError:
-        _check_calculated(top)
+        _check_calculated(top)  # formulas without values may be the real cause
         raise
     if layout.has_header:
         _check_calculated(grid[rows == layout.rows_above])

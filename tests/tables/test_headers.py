@@ -41,6 +41,24 @@ def test_columns_with_no_header_are_numbered_and_every_row_is_kept(name):
     assert data.classes == ["açaí", "pear"]
 
 
+@pytest.mark.parametrize("title", ["Harvest\n", "Harvest of 2024\n\n"])
+@pytest.mark.parametrize("row", ["0.5,12,pear\n", "0,5;12;pear\n"])
+def test_a_title_may_stand_above_a_single_row(title, row):
+    for features in (None, read(NO_HEADER).columns):
+        assert read(title + row, features=features).x.tolist() == [[0.5, 12]]
+    with pytest.raises(ValueError, match=r"no column 'fruit'.*no header.*from 1 to 3"):
+        read(title + row, "fruit")
+
+
+@pytest.mark.parametrize(
+    ("content", "label"),
+    [("price\n1,250\n", None), ('note\n"red, ripe"\n', None), ("Note\nred, ripe\n", "note")],
+)
+def test_a_name_above_a_single_cell_is_no_title(content, label):
+    with pytest.raises(ValueError, match="needs a column of features beside the label"):
+        read(content, label)
+
+
 def test_a_workbook_needs_no_header():
     data = read_book(workbook(Harvest=ROWS[1:]))
     assert data.columns == ["1", "2"]

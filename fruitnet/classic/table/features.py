@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..._util.registry import savable
-from ...tables.cells import key, positions
 from ...tables.meaning import Meaning
+from ...tables.spellings import match_spellings, spelling_key
 from .curves import CurveFitter, quantile_curve
 
 MOST_CATEGORIES = 100  # of a text column, each of which becomes a feature; a rough choice
@@ -147,7 +147,7 @@ def _is_text(column: pd.Series) -> bool:
 def _common_values(column: pd.Series) -> list[str]:
     """The commonest values of those that repeat; none if the column is names or free text."""
     spelling_counts = column.value_counts()
-    values = [key(spelling) for spelling in spelling_counts.index]
+    values = [spelling_key(spelling) for spelling in spelling_counts.index]
     counts = spelling_counts.groupby(values).sum()
     common = counts[counts > 1].nlargest(MOST_CATEGORIES)
     if common.sum() <= _LEAST_REPEATING * counts.sum():
@@ -158,7 +158,7 @@ def _common_values(column: pd.Series) -> list[str]:
 def _one_hot(column: pd.Series, categories: list[str]) -> np.ndarray:
     """A column for each category. An empty cell, or one with another value, is all zeros."""
     spelling_of_row, spellings = pd.factorize(column, use_na_sentinel=False)
-    category_of_spelling = positions(spellings, categories)
+    category_of_spelling = match_spellings(spellings, categories)
     category_of_spelling[pd.isna(spellings)] = -1
     category_of_row = category_of_spelling[spelling_of_row]
     return category_of_row[:, None] == np.arange(len(categories))

@@ -10,7 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from ...functions.splitting import kfolds
-from ...tables.cells import distinct, key
+from ...tables.cells import distinct
+from ...tables.spellings import spelling_key
 
 FOLDS = 5
 # If the average row occurs this often, the table may simply have run out of different rows. The
@@ -79,7 +80,7 @@ def _repeats_by_chance(table: pd.DataFrame, different_rows: int) -> bool:
 def group_by_value(column: pd.Series) -> np.ndarray:
     """A group number for each cell. All spellings of a value share one, and so do empty cells."""
     spellings = distinct(column)
-    values = np.array([key(text) for text in spellings.texts], object)
+    values = np.array([spelling_key(text) for text in spellings.texts], object)
     value_numbers, _ = pd.factorize(values)
     value_numbers = np.where(spellings.present, value_numbers, _EMPTY)
     groups, _ = pd.factorize(spellings.by_row(value_numbers, empty=_EMPTY))
