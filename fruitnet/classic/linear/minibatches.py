@@ -123,8 +123,19 @@ def _batch_objective(
         outputs = layer(x)
     scores = per_class(outputs)
     targets = jax.nn.one_hot(class_numbers, scores.shape[1])
-    losses, _ = loss(scores, targets)
+    losses = _row_losses(loss, scores, targets)
     return losses.mean() + (l2 * weights**2).sum() / 2
+
+
+def _row_losses(loss: Loss, scores: jax.Array, targets: jax.Array) -> jax.Array:
+    """Each row's loss, in a form whose gradient is the slopes that `loss` works out itself.
+
+    JAX could differentiate the loss, but for the hinge and two classes that is three times slower.
+    """
+    constant_scores = jax.lax.stop_gradient(scores)
+    losses, slopes = loss(constant_scores, targets)
+    change = scores - constant_scores  # its value is 0, and its derivative is 1
+    return losses + (slopes * change).sum(axis=1)
 
 
 def _default_batch_size(row_count: int) -> int:
