@@ -81,7 +81,8 @@ class Predictor(ClassifierMixin, TrainedModel):
     def classes_(self) -> np.ndarray:
         """The classes, in the order of `predict_proba`'s columns."""
         # `np.array(self.classes)` would change some labels, such as [1, "a"] into text.
-        sorted_classes, numbers = encode_labels(list(self.classes), len(self.classes))
+        labels: list = list(self.classes)
+        sorted_classes, numbers = encode_labels(labels, len(labels))
         return sorted_classes[numbers]
 
     def predict(
