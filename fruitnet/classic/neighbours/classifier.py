@@ -1,17 +1,17 @@
 """The k-nearest-neighbour classifier."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..._util.advice import advised
 from ..._util.checks import check_choice
 from ..._util.registry import savable
 from ..base import Classifier
-from ..inputs import encode_labels
-from ..saving import Learnt
+from ..inputs import Samples, encode_labels
+from ..saving import Learnt, State
 from .index import Index, Neighbours, as_points, check_k
 from .voting import WEIGHTS, vote
 
@@ -46,7 +46,7 @@ class KNNClassifier(Classifier):
         self.weights = weights
         self.algorithm = algorithm
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Samples, y: ArrayLike) -> Self:
         """Keep a copy of the samples, a table or a stack of images, and their labels."""
         points = as_points(self._begin(X))
         check_choice("weights", self.weights, WEIGHTS)
@@ -56,7 +56,7 @@ class KNNClassifier(Classifier):
         self._points = points
         return self
 
-    def kneighbors(self, X: Any, k: int | None = None) -> Neighbours:
+    def kneighbors(self, X: Samples, k: int | None = None) -> Neighbours:
         """Distances and training rows of each sample's k neighbours, nearest first.
 
         >>> distances, rows = KNNClassifier(k=1).fit([[0], [30]], [0, 1]).kneighbors([[14]])
@@ -64,51 +64,53 @@ class KNNClassifier(Classifier):
         ([[14.0]], [[0]])
         """
         queries = self._queries(X)
-        return self._index.search(queries, self.k if k is None else k)[0]
+        found = self._index.search(queries, self.k if k is None else k)
+        return Neighbours(found.distances, found.rows)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Samples) -> np.ndarray:
         """Each sample's label."""
         queries = self._queries(X)
-        return self.classes_[np.concatenate([winners for *_, winners, _ in self._votes(queries)])]
+        winners = np.empty(len(queries), int)
+        for part, found in self._index.search_in_chunks(queries, self.k):
+            winners[part], _ = vote(found.distances, self._codes[found.rows], self.weights)
+        return self.classes_[winners]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Samples) -> np.ndarray:
         """Each class's share of the vote, in the order of `classes_`.
 
         The winner of a tied vote is raised by one rounding step, so `argmax` agrees with `predict`.
         """
         queries = self._queries(X)
         result = np.zeros((len(queries), len(self.classes_)))
-        for part, labels, winners, shares in self._votes(queries):
-            won = labels == winners[:, None]
-            tied = ((shares == shares.max(axis=1, keepdims=True)) & ~won).any(axis=1, keepdims=True)
-            np.nextafter(shares, 1, out=shares, where=won & tied)
+        for part, found in self._index.search_in_chunks(queries, self.k):
+            labels = self._codes[found.rows]
+            winners, shares = vote(found.distances, labels, self.weights)
+            is_winner = labels == winners[:, None]
+            has_top_share = shares == shares.max(axis=1, keepdims=True)
+            is_tied = (has_top_share & ~is_winner).any(axis=1, keepdims=True)
+            np.nextafter(shares, 1, out=shares, where=is_winner & is_tied)
             np.put_along_axis(result[part], labels, shares, axis=1)
         return result
 
-    def _queries(self, x: Any) -> np.ndarray:
+    def _queries(self, x: Samples) -> np.ndarray:
         """Check samples to classify, and build the index anew after unpickling or `set_params`."""
         queries = self._read(x)
         check_choice("weights", self.weights, WEIGHTS)
-        if not hasattr(self, "_index") or not self._index.suits(self.metric, self.algorithm):
+        index = getattr(self, "_index", None)
+        if index is None or index.metric != self.metric or index.algorithm != self.algorithm:
             self._index = Index(self._points, self.metric, self.algorithm)
         return queries
 
-    def _votes(self, queries: np.ndarray) -> Iterator[tuple[slice, Any, Any, Any]]:
-        """For each chunk of queries: its place, its neighbours' classes, and `vote`'s results."""
-        for part, found in self._index.chunks(queries, self.k):
-            labels = self._codes[found.rows]
-            yield part, labels, *vote(found.distances, labels, self.weights)
-
-    def saved_state(self) -> dict[str, Any]:
+    def saved_state(self) -> State:
         """The settings and the training data. The index is rebuilt, so no file can corrupt it."""
-        state: dict[str, Any] = {"settings": self.get_params()}
+        state: State = {"settings": self.get_params()}
         if self.__sklearn_is_fitted__():
             state["points"] = self._points.reshape(-1, *self.sample_shape_)
             state["labels"] = self.classes_[self._codes]
             state["feature_names"] = list(getattr(self, "feature_names_in_", []))
         return state
 
-    def restore_state(self, state: dict[str, Any]) -> None:
+    def restore_state(self, state: State) -> None:
         """Fit again, which checks all that a file holds."""
         KNNClassifier.__init__(self, **state["settings"])
         if state.keys() != {"settings"}:

@@ -1,14 +1,15 @@
 """Choosing k by cross-validation."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
+from numpy.typing import ArrayLike
+from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit, StratifiedKFold
 
 from ..._util.checks import check_choice, check_count
 from ...engine.randomness import generator
-from ..inputs import encode_labels, read_samples
+from ..inputs import Samples, encode_labels, read_samples
 from .index import Index, as_points
 from .voting import WEIGHTS, vote
 
@@ -21,10 +22,10 @@ class CrossValidation(NamedTuple):
 
 
 def find_best_k(
-    x: Any,
-    y: Any,
+    x: Samples,
+    y: ArrayLike,
     k_choices: Iterable[int] = (1, 3, 5, 8, 10, 12, 15, 20, 50, 100),
-    folds: Any = 5,
+    folds: int | BaseCrossValidator | BaseShuffleSplit = 5,
     *,
     metric: str = "l2",
     weights: str = "uniform",
@@ -47,27 +48,37 @@ def find_best_k(
     """
     choices = _checked_choices(k_choices)
     check_choice("weights", weights, WEIGHTS)
-    x = read_samples(x)
-    x = x.reshape(len(x), -1)
-    _, codes = encode_labels(y, len(x))
-    if not hasattr(folds, "split"):
-        check_count("folds", folds, least=2)
-        seed = int(generator.integers(2**32)) if seed is None else seed
-        folds = StratifiedKFold(folds, shuffle=True, random_state=seed)
+    samples = read_samples(x)
+    samples = samples.reshape(len(samples), -1)
+    _, class_numbers = encode_labels(y, len(samples))
+    splitter = _as_splitter(folds, seed)
 
     def score(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        index = Index(as_points(x[train], copy=False), metric, algorithm)
+        """The accuracy of each k on one fold."""
+        index = Index(as_points(samples[train], copy=False), metric, algorithm)
         correct = np.zeros(len(choices))
-        for part, found in index.chunks(x[test], choices[-1]):
-            labels = codes[train[found.rows]]
+        for part, found in index.search_in_chunks(samples[test], max(choices)):
+            labels = class_numbers[train[found.rows]]
             for place, k in enumerate(choices):
                 winners, _ = vote(found.distances[:, :k], labels[:, :k], weights)
-                correct[place] += np.sum(winners == codes[test[part]])
+                correct[place] += np.sum(winners == class_numbers[test[part]])
         return correct / len(test)
 
-    table = np.column_stack([score(train, test) for train, test in folds.split(x, codes)])
+    scores = [score(train, test) for train, test in splitter.split(samples, class_numbers)]
+    table = np.column_stack(scores)  # a row for each k
     best = table.mean(axis=1).round(12).argmax()  # rounding errors must not break a tie
     return CrossValidation(choices[best], dict(zip(choices, table, strict=True)))
+
+
+def _as_splitter(
+    folds: int | BaseCrossValidator | BaseShuffleSplit, seed: int | None
+) -> BaseCrossValidator | BaseShuffleSplit:
+    if hasattr(folds, "split"):
+        return folds
+    check_count("folds", folds, least=2)
+    if seed is None:
+        seed = int(generator.integers(2**32))
+    return StratifiedKFold(folds, shuffle=True, random_state=seed)
 
 
 def _checked_choices(k_choices: Iterable[int]) -> list[int]:

@@ -1,191 +1,138 @@
-"""A vantage-point tree in flat arrays (Yianilos, 1993).
+"""The vantage-point tree (Yianilos, 1993).
 
-A node owns a run of `order`. The first entry is its vantage point, the nearer half of the rest is
-its inner child, and the further half its outer child. Node n has children 2n + 1 and 2n + 2. By
-the triangle inequality, a query at distance d from the vantage point is at least `low - d` and
-`d - high` from every point of a child whose distances from it run from `low` to `high`.
+A node picks one of its points as the vantage point. The nearer half of the rest go to its inner
+child, and the further half to its outer child. So each child lies in a shell around the vantage
+point, between the distances `low` and `high`. By the triangle inequality, a query at distance d
+from the vantage point is at least `low - d` and at least `d - high` from all of that child's
+points. If k nearer points have been found already, the search skips the child.
+
+The tree is kept in two arrays, so that `compiled/tree` can build and search the very same one.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._util.machine_code import helper, inline
-from .distances import TINY, distance
-from .heap import Found, nearer, offer, sort_heaps
-from .kernels import in_parallel, kernel, shares, stack
+from .brute_force import TINY, distances
 
-LEAF = 24  # the most points in a node that is not split
-TASK = 2**18  # features under a node that one task builds in full
-CACHED = 2**16  # features that stay in the cache in any order
+LEAF_SIZE = 24  # the most points in a node that is not split; a rough choice
+VANTAGE_CANDIDATES = 32  # about how many points are tried as a vantage point; a rough choice
+
+# The columns of `Tree.shells`.
+LOW, HIGH, FIRST_ROW = range(3)
+
+
+class Node(NamedTuple):
+    """The points at `Tree.order[start:stop]`. Unless it is a leaf, the vantage point is first."""
+
+    number: int
+    start: int
+    stop: int
+
+    def is_leaf(self) -> bool:
+        """Whether it has too few points to be split."""
+        return self.stop - self.start <= LEAF_SIZE
+
+    def children(self) -> tuple[Node, Node]:
+        """The inner child and the outer one."""
+        middle = (self.start + 1 + self.stop) // 2
+        inner = Node(2 * self.number + 1, self.start + 1, middle)
+        outer = Node(2 * self.number + 2, middle, self.stop)
+        return inner, outer
 
 
 class Tree:
-    """Builds the tree over `points`, and searches it."""
+    """A tree over `points`. It can be searched once its root has been split.
 
-    def __init__(self, points: np.ndarray, metric: int) -> None:
+    Attributes:
+        order: The row numbers of the points, arranged so that those of a node lie side by side.
+        shells: For each node, the least and the greatest distance from its parent's vantage point
+            to its own points, and the lowest of its row numbers.
+
+    >>> tree = Tree(np.arange(100.0)[:, None], "l1")
+    >>> tree.split(tree.root)
+    >>> tree.search(np.array([41.75]), k=2)[0]
+    [(0.25, 42), (0.75, 41)]
+    """
+
+    def __init__(self, points: np.ndarray, metric: str) -> None:
+        self.points = points
         self.metric = metric
+        self.root = Node(0, 0, len(points))
         self.order = np.arange(len(points))
-        #: For each node: its least and greatest distance from its parent, and its earliest row.
-        self.shells = np.zeros((2 << (len(points) // LEAF).bit_length(), 3))
-        gaps = np.empty(len(points))
+        levels = 1 + (len(points) // LEAF_SIZE).bit_length()
+        self.shells = np.zeros((2**levels, 3))
 
-        def build(node: tuple[int, int, int]) -> list[tuple[int, int, int]]:
-            number, start, stop = node
-            whole = (stop - start) * points.shape[1] <= TASK or stop - start <= LEAF
-            _build(metric, points, self.order, gaps, self.shells, number, start, stop, whole)
-            middle = (start + 1 + stop) // 2
-            return (
-                []
-                if whole
-                else [(2 * number + 1, start + 1, middle), (2 * number + 2, middle, stop)]
-            )
+    def split(self, node: Node) -> None:
+        """Share out a node's points between its children, and so on down to the leaves."""
+        if node.is_leaf():
+            return
+        rows = self.order[node.start : node.stop]
+        vantage = self._pick_vantage(rows)
+        others = rows[rows != vantage]
+        from_vantage = distances(self.metric, self.points[vantage], self.points[others])
+        by_distance = np.argsort(from_vantage, kind="stable")
 
-        level = [(0, 0, len(points))]
-        while level:
-            level = [child for children in in_parallel(build, level) for child in children]
-        # A copy in the tree's order is read faster. Only long rows in bulk go without one.
-        self.packed = points[0].nbytes <= 128 or points.nbytes <= 2**27
-        self.points = points.take(self.order, axis=0) if self.packed else points
+        self.order[node.start] = vantage
+        inner, outer = node.children()
+        halves = np.split(by_distance, [inner.stop - inner.start])
+        for child, half in zip((inner, outer), halves, strict=True):
+            child_rows = np.sort(others[half])
+            self.order[child.start : child.stop] = child_rows
+            self.shells[child.number] = from_vantage[half[0]], from_vantage[half[-1]], child_rows[0]
+            self.split(child)
 
-    def search(self, queries: np.ndarray, k: int) -> Found:
-        """The k nearest points to each query."""
-        if not self.packed or min(self.points.size, queries.size) < CACHED:
-            return self._search(queries, k)
-        # A tree of the queries puts near ones side by side, so they find their leaves in the cache.
-        order = Tree(queries, self.metric).order
-        found = self._search(queries.take(order, axis=0), k)
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
-        return Found(*(array.take(places, axis=0) for array in found))
+    def _pick_vantage(self, rows: np.ndarray) -> int:
+        """The furthest of a few points from one other. Shells around an outer point cut cleanly."""
+        step = max(len(rows) // VANTAGE_CANDIDATES, 2)
+        candidates = rows[::step]
+        other = rows[len(rows) // 2]
+        from_other = distances(self.metric, self.points[other], self.points[candidates])
+        return int(candidates[from_other.argmax()])
 
-    def _search(self, queries: np.ndarray, k: int) -> Found:
-        found = Found.nothing(len(queries), k)
-        tree = self.metric, self.points, self.packed, self.order, self.shells
+    def search(self, query: np.ndarray, k: int) -> tuple[list[tuple[float, int]], int]:
+        """The k nearest points as (distance, row) pairs, and how many distances were measured.
 
-        def run(part: slice) -> None:
-            _walk(*tree, queries[part], found.of(part))
-            sort_heaps(found.of(part))
-
-        in_parallel(run, shares(len(queries), self.points.size))
-        return found
-
-
-@inline
-def _swap(gaps: np.ndarray, order: np.ndarray, first: int, second: int) -> None:
-    i, j = np.uint64(first), np.uint64(second)
-    gaps[i], gaps[j], order[i], order[j] = gaps[j], gaps[i], order[j], order[i]
-
-
-@helper
-def _select(gaps: np.ndarray, order: np.ndarray, middle: int) -> None:
-    """Quickselect: move the `middle` nearest entries to the front. Rows break ties."""
-    low, high, chance = 0, len(gaps) - 1, len(gaps)
-    while low < high:
-        chance = (chance * 1_103_515_245 + 12_345) & 0x7FFFFFFF
-        _swap(gaps, order, low + (chance * (high - low + 1) >> 31), high)
-        gap, row, edge = gaps[high], order[high], low
-        for i in range(np.uint64(low), np.uint64(high)):
-            before = nearer(gaps[i], order[i], gap, row)
-            _swap(gaps, order, i, edge)  # swapping every time is faster than guessing a branch
-            edge += before
-        _swap(gaps, order, edge, high)
-        low, high = (edge + 1, high) if edge < middle else (low, edge - 1)
-
-
-@helper
-def _describe(gaps: np.ndarray, order: np.ndarray, shell: np.ndarray) -> None:
-    """Record a child's shell."""
-    low, high, earliest = gaps[0], gaps[0], order[0]
-    for i in range(len(gaps)):
-        low, high, earliest = min(low, gaps[i]), max(high, gaps[i]), min(earliest, order[i])
-    shell[0], shell[1], shell[2] = low, high, earliest
-
-
-@helper
-def _vantage(metric: int, points: np.ndarray, rows: np.ndarray) -> int:
-    """Pick a point on the rim, the furthest of a few from another: its shells cut most cleanly."""
-    furthest, choice = -1.0, 0
-    for i in range(0, len(rows), max(len(rows) // 32, 2)):
-        gap = distance(metric, points[rows[i]], points[rows[len(rows) // 2]])
-        if gap > furthest:
-            furthest, choice = gap, i
-    return choice
-
-
-@kernel
-def _build(
-    metric: int,
-    points: np.ndarray,
-    order: np.ndarray,
-    gaps: np.ndarray,
-    shells: np.ndarray,
-    node: int,
-    start: int,
-    stop: int,
-    whole: bool,
-) -> None:
-    """Split a node, and if `whole` is set, all the nodes beneath it."""
-    nodes, starts, stops = stack(np.int64), stack(np.int64), stack(np.int64)
-    nodes[0], starts[0], stops[0], waiting = node, start, stop, 1
-    while waiting:
-        waiting -= 1
-        node, start, stop = nodes[waiting], starts[waiting], stops[waiting]
-        if stop - start <= LEAF:
-            continue
-        _swap(gaps, order, start, start + _vantage(metric, points, order[start:stop]))
-        vantage = points[order[start]]
-        for i in range(np.uint64(start + 1), np.uint64(stop)):
-            gaps[i] = distance(metric, points[np.uint64(order[i])], vantage)
-        middle = (start + 1 + stop) // 2
-        _select(gaps[start + 1 : stop], order[start + 1 : stop], middle - start - 1)
-        for child, low, high in (2 * node + 1, start + 1, middle), (2 * node + 2, middle, stop):
-            _describe(gaps[low:high], order[low:high], shells[child])
-            nodes[waiting], starts[waiting], stops[waiting] = child, low, high
-            waiting += whole
-
-
-@inline
-def _floor(shell: np.ndarray, gap: float, error: float) -> float:
-    """A lower bound on the computed distance from the query to any point of a shell."""
-    return max(shell[0] - gap, gap - shell[1]) - error * (gap + shell[1]) - TINY
-
-
-@kernel
-def _walk(
-    metric: int,
-    points: np.ndarray,
-    packed: bool,
-    order: np.ndarray,
-    shells: np.ndarray,
-    queries: np.ndarray,
-    found: Found,
-) -> None:
-    """Walk the tree for each query, nearer child first, skipping nodes that hold no winner."""
-    nodes, starts, stops = stack(np.int64), stack(np.int64), stack(np.int64)
-    floors = stack(np.float64)
-    error = (points.shape[1] + 8) * 2.0**-51  # twice the relative error of any one distance
-    for q in range(len(queries)):
-        query, best, best_rows = queries[q], found.distances[q], found.rows[q]
-        nodes[0], starts[0], stops[0], floors[0], waiting = 0, 0, len(order), 0.0, 1
+        Pairs are compared as tuples, so of two equal distances the earlier row wins.
+        """
+        best = [(math.inf, 0)] * k
+        measured = 0
+        error = relative_error(len(query))
+        waiting = [(0.0, self.root)]  # each node, after the least distance that it could hold
         while waiting:
-            waiting -= 1
-            node, start, stop, floor = (
-                nodes[waiting],
-                starts[waiting],
-                stops[waiting],
-                floors[waiting],
-            )
-            if not nearer(floor, shells[node, 2], best[0], best_rows[0]):
+            bound, node = waiting.pop()
+            best_possible = bound, self.shells[node.number, FIRST_ROW]
+            if best_possible >= best[-1]:
                 continue
-            is_leaf = stop - start <= LEAF
-            for i in range(np.uint64(start), np.uint64(stop if is_leaf else start + 1)):
-                gap = distance(metric, points[i if packed else np.uint64(order[i])], query)
-                offer(best, best_rows, gap, order[i])
-            found.counts[q] += stop - start if is_leaf else 1
-            if is_leaf:
+
+            # Measure all the points of a leaf, or else only the vantage point.
+            stop = node.stop if node.is_leaf() else node.start + 1
+            rows = self.order[node.start : stop]
+            found = distances(self.metric, query, self.points[rows]).tolist()
+            best = sorted([*best, *zip(found, rows.tolist(), strict=True)])[:k]
+            measured += len(rows)
+            if node.is_leaf():
                 continue
-            inner, outer, middle = 2 * node + 1, 2 * node + 2, (start + 1 + stop) // 2
-            inside, outside = _floor(shells[inner], gap, error), _floor(shells[outer], gap, error)
-            a, b = waiting + (inside <= outside), waiting + (inside > outside)
-            nodes[a], starts[a], stops[a], floors[a] = inner, start + 1, middle, max(floor, inside)
-            nodes[b], starts[b], stops[b], floors[b] = outer, middle, stop, max(floor, outside)
-            waiting += 2
+
+            inner, outer = node.children()
+            inner_bound = lower_bound(self.shells[inner.number], found[0], error)
+            outer_bound = lower_bound(self.shells[outer.number], found[0], error)
+            children = [(max(bound, inner_bound), inner), (max(bound, outer_bound), outer)]
+            if inner_bound <= outer_bound:  # the nearer child goes last, and so is searched first
+                children.reverse()
+            waiting += children
+        return best, measured
+
+
+def lower_bound(shell: np.ndarray, to_vantage: float, error: float) -> float:
+    """No point in a shell is nearer than this to a query that is `to_vantage` from its centre."""
+    by_triangle_inequality = max(shell[LOW] - to_vantage, to_vantage - shell[HIGH])
+    rounding = error * (to_vantage + shell[HIGH]) + TINY
+    return by_triangle_inequality - rounding
+
+
+def relative_error(features: int) -> float:
+    """Twice the most that rounding can change a distance, as a share of that distance."""
+    roundings = features + 8  # one for each term of the sum, and a few to spare
+    return 2 * roundings * math.ulp(1.0)

@@ -1,11 +1,9 @@
 """The vantage-point tree, as a search structure in its own right."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import Tags, TargetTags
 
-from ..inputs import learn_features, match_features
+from ..inputs import Samples, learn_features, match_features
 from .index import Index, Neighbours, as_points
 
 
@@ -29,14 +27,15 @@ class VPTree:
     True
     """
 
-    def __init__(self, points: Any, metric: str = "l2") -> None:
+    def __init__(self, points: Samples, metric: str = "l2") -> None:
         self._index = Index(as_points(learn_features(self, points)), metric, "vptree")
         self.distances_computed = np.zeros(0, np.int64)
 
-    def query(self, x: Any, k: int = 1) -> Neighbours:
+    def query(self, x: Samples, k: int = 1) -> Neighbours:
         """Distances and rows of each sample's k nearest points. Ties go to the earlier row."""
-        neighbours, self.distances_computed = self._index.search(match_features(self, x), k)
-        return neighbours
+        found = self._index.search(match_features(self, x), k)
+        self.distances_computed = found.counts
+        return Neighbours(found.distances, found.rows)
 
     def __sklearn_tags__(self) -> Tags:
         """scikit-learn asks for these when it checks the samples."""

@@ -22,6 +22,8 @@ from threadpoolctl import threadpool_info
 
 import fruitnet as fn
 from fruitnet.classic import KNNClassifier, VPTree, find_best_k
+from fruitnet.classic.neighbours import budget
+from fruitnet.classic.neighbours.compiled.scan import Scan
 
 Fruit = enum.Enum("Fruit", "APPLE GRAPE")
 
@@ -171,7 +173,10 @@ def test_the_saved_state_is_the_training_data_and_is_checked_on_loading(blobs):
         KNNClassifier.__new__(KNNClassifier).restore_state(state | {"labels": np.arange(3)})
 
 
-def test_threads_can_share_a_model_and_leave_blas_as_it_was():
+@pytest.mark.parametrize("wait", [np.inf, -1], ids=["numpy", "compiled"])
+def test_threads_can_share_a_model_and_leave_blas_as_it_was(wait, monkeypatch):
+    monkeypatch.setattr(budget, "WAIT", wait)
+    monkeypatch.setattr(budget, "budget_for", lambda *_: budget.Budget())
     before = threadpool_info()
     x = np.random.default_rng(0).normal(size=(3000, 20))
     model = KNNClassifier(1).fit(x, range(3000))
@@ -196,8 +201,10 @@ import _thread, multiprocessing, threading
 import numpy as np
 from numba.core import event
 from fruitnet.classic import KNNClassifier
+from fruitnet.classic.neighbours import budget
 
-x = np.random.default_rng(0).normal(size=(2000, 8)).astype(np.float32)
+budget.WAIT = -1
+x = np.random.default_rng(0).normal(size=(2000, 8))
 with event.install_recorder("numba:compile") as compilations:
     model = KNNClassifier(1).fit(x, range(2000))
     assert model.predict(x)[-1] == 1999
@@ -219,8 +226,9 @@ for delay in np.linspace(0.01, 0.2, 12):  # also while the tasks are being hande
 
 
 @pytest.mark.slow
-def test_a_fresh_process_compiles_nothing_and_can_fork_and_be_interrupted(blobs):
-    KNNClassifier().fit(*blobs).predict(blobs[0])
+def test_a_fresh_process_compiles_nothing_and_can_fork_and_be_interrupted():
+    x = np.zeros((1, 8))
+    Scan(x, "l2").search(x, 1)  # fills the cache on disk
     run = subprocess.run([sys.executable, "-c", FRESH], capture_output=True, text=True, timeout=60)
     assert run.stdout == "." * 12, run.stderr
     assert "JAX" not in run.stderr  # once started, JAX warns of any fork
@@ -230,7 +238,9 @@ READ_ONLY = """
 import sys
 sys.path.insert(0, sys.argv[1])
 import fruitnet as fn
+from fruitnet.classic.neighbours import budget
 
+budget.WAIT = budget.NEGLIGIBLE = -1
 assert fn.__file__.startswith(sys.argv[1])
 print(*fn.classic.KNNClassifier(1).fit([[0], [5]], ["a", "b"]).predict([[1], [4]]))
 """
@@ -241,7 +251,7 @@ def test_it_works_where_no_cache_can_be_written(tmp_path):
     """A file stands where each cache folder would go, since permissions do not stop root."""
     package = tmp_path / "fruitnet"
     shutil.copytree(ROOT / "fruitnet", package, ignore=shutil.ignore_patterns("__pycache__"))
-    blocked = package / "classic" / "neighbours" / "__pycache__"
+    blocked = package / "classic" / "neighbours" / "compiled" / "__pycache__"
     blocked.touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert run_python(READ_ONLY, tmp_path, **homes).stdout == "a b\n"
