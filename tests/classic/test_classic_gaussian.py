@@ -12,7 +12,7 @@ from sklearn.gaussian_process.kernels import RBF, DotProduct, RationalQuadratic
 from support import close
 
 from fruitnet.classic import GPClassifier
-from fruitnet.classic.gaussian import classifier
+from fruitnet.classic.gaussian import solvers
 
 KERNELS = {
     "rbf": 4 * RBF(1.5),
@@ -80,7 +80,7 @@ def test_the_tolerance_bounds_the_error_in_the_log_marginal_likelihood(tol):
 def test_beyond_the_factors_budget_it_stays_close(monkeypatch):
     x, y = blobs(600)
     exact = GPClassifier(random_state=0).fit(x, y)
-    monkeypatch.setattr(classifier, "_FACTOR_BYTES", 8 * 7 * 300**2)
+    monkeypatch.setattr(solvers, "_FACTOR_BYTES", 8 * 7 * 300**2)
     model = GPClassifier(random_state=0).fit(x, y)
     assert (exact.solver_, model.solver_) == ("cholesky", "cg")
     close(model.latent_, exact.latent_, 1e-6)

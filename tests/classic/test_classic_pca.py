@@ -6,6 +6,14 @@ from sklearn import decomposition
 from support import close
 
 from fruitnet.classic import PCA
+from fruitnet.classic.pca import solvers
+
+
+@pytest.fixture(autouse=True, params=["whole", "in chunks"])
+def either_covariance(request, monkeypatch):
+    """Run each test also in the way that large tables take."""
+    if request.param == "in chunks":
+        monkeypatch.setattr(solvers, "_SMALL_TABLE", 0)
 
 
 def cloud(count, width, rank=None):

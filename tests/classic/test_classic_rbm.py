@@ -8,9 +8,7 @@ from scipy.special import expit, logsumexp
 from scipy.stats import entropy
 from support import close
 
-from fruitnet.classic import (
-    RBM,
-)
+from fruitnet.classic import RBM
 
 STATES = np.array(list(itertools.product([0, 1], repeat=5)))
 PATTERNS = np.repeat([[1, 1, 0, 0, 1], [0, 0, 1, 1, 1], [1, 0, 1, 0, 0]], [50, 30, 20], axis=0)

@@ -6,6 +6,9 @@ W couples the classes of each sample, as diag(p) − p·pᵀ. Everything needed 
     (K + W⁻¹)⁻¹ = E − E·R·(Σ E_c)⁻¹·Rᵀ·E,
 
 where E has one block E_c = (K + diag(p_c)⁻¹)⁻¹ per class, and Rᵀ sums over the classes.
+
+Three of LAPACK's and BLAS's routines are called by name, because they skip a triangle's zeros:
+`dtrtri` inverts T, `dlauum` gives TᵀT, and `dtrmm` multiplies a matrix by T or by Tᵀ.
 """
 
 import numpy as np
@@ -16,41 +19,50 @@ class Factors:
     """Holds each E_c, and the inverse of their sum, as TᵀT with T lower triangular."""
 
     def __init__(self, kernel: np.ndarray, p: np.ndarray) -> None:
-        self.blocks: list[np.ndarray] = []
+        self.class_factors: list[np.ndarray] = []
         self.log_determinant = 0.0  # of I + K·W
-        total = np.zeros(kernel.shape, order="F")
-        for root in np.sqrt(p):
-            scaled = kernel * root
-            scaled *= root[:, None]
-            scaled.flat[:: len(root) + 1] += 1  # so that duplicated rows need no added noise
-            block = self._inverse_root(scaled.T)
-            block *= root
-            self.blocks.append(block)
-            total += lapack.dlauum(block, lower=1)[0]
-        self.coupling = self._inverse_root(total)
+        sum_of_blocks = np.zeros(kernel.shape, order="F")  # the order that LAPACK works in
+        for root_p in np.sqrt(p):
+            # E_c = D·(I + D·K·D)⁻¹·D, for D = diag(√p_c). The matrix in brackets can always be
+            # factorised, even if duplicated rows make K singular.
+            matrix = kernel * root_p
+            matrix *= root_p[:, None]
+            matrix[np.diag_indices_from(matrix)] += 1
+            factor = self._factor_of_inverse(matrix.T)  # the same matrix, in LAPACK's order
+            factor *= root_p
+            self.class_factors.append(factor)
+            sum_of_blocks += lapack.dlauum(factor, lower=1)[0]
+        self.sum_factor = self._factor_of_inverse(sum_of_blocks)
 
-    def _inverse_root(self, matrix: np.ndarray) -> np.ndarray:
+    def _factor_of_inverse(self, matrix: np.ndarray) -> np.ndarray:
+        """Overwrite a matrix with T, where TᵀT is its inverse, and count in its determinant."""
         factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
         self.log_determinant += 2 * np.log(factor.diagonal()).sum()
         return lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
 
     def solve(self, v: np.ndarray) -> np.ndarray:
         """(K + W⁻¹)⁻¹·v, for v with one row per class."""
-        own = np.array([row @ t.T @ t for t, row in zip(self.blocks, v, strict=True)])
-        shared = own.sum(axis=0) @ self.coupling.T @ self.coupling
-        return own - [shared @ t.T @ t for t in self.blocks]
+        first_term = np.array([row @ t.T @ t for t, row in zip(self.class_factors, v, strict=True)])
+        shared = first_term.sum(axis=0) @ self.sum_factor.T @ self.sum_factor
+        second_term = np.array([shared @ t.T @ t for t in self.class_factors])
+        return first_term - second_term
 
-    def explained(self, cross: np.ndarray) -> np.ndarray:
-        """How far the data lowers each new point's covariance between classes.
+    def posterior_covariances(self, variances: np.ndarray, cross: np.ndarray) -> np.ndarray:
+        """For each new point, the covariance of its classes' scores: k** − k*ᵀ·(K + W⁻¹)⁻¹·k*.
 
-        `cross` has one row per new point: its covariance with the training points.
+        `variances` holds each point's prior variance, k**. `cross` has a row k* for each point,
+        which is its prior covariance with the training points.
         """
-        classes, columns = len(self.blocks), np.asfortranarray(cross.T)
-        own, shared = np.empty((len(cross), classes)), np.empty((classes, *cross.shape))
-        for c, block in enumerate(self.blocks):
-            half = blas.dtrmm(1, block, columns, lower=1)
-            own[:, c] = np.einsum("ij,ij->j", half, half)
-            whole = blas.dtrmm(1, block, half, lower=1, trans_a=1, overwrite_b=1)
-            shared[c] = blas.dtrmm(1, self.coupling, whole, lower=1, overwrite_b=1).T
-        shared = shared.transpose(1, 0, 2)
-        return own[:, None] * np.eye(classes) - shared @ shared.mT
+        classes = len(self.class_factors)
+        columns = np.asfortranarray(cross.T)
+        first_term = np.empty((len(cross), classes))  # k*ᵀ·E_c·k*
+        coupled = np.empty((classes, *cross.shape))
+        for c, factor in enumerate(self.class_factors):
+            t_k = blas.dtrmm(1, factor, columns, lower=1)
+            first_term[:, c] = np.einsum("ij,ij->j", t_k, t_k)
+            e_k = blas.dtrmm(1, factor, t_k, lower=1, trans_a=1, overwrite_b=1)
+            coupled[c] = blas.dtrmm(1, self.sum_factor, e_k, lower=1, overwrite_b=1).T
+        by_point = coupled.transpose(1, 0, 2)
+        second_term = by_point @ by_point.mT
+        own_variances = variances[:, None] - first_term
+        return own_variances[:, None] * np.eye(classes) + second_term

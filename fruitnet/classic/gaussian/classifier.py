@@ -4,14 +4,16 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import psutil
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from ..._util.advice import advised
 from ..._util.checks import check_choice, check_count, check_number
 from ..._util.chunks import by_chunks
+from ..._util.classes import stratified_order
 from ..._util.registry import savable
 from ..base import Classifier, Seed, draw_seed
+from ..inputs import Samples
 from ..saving import Learnt
 from ..scaling import centre_and_spread
 from ..threads import threads_for
@@ -20,10 +22,14 @@ from .conjugate import Products
 from .kernels import BY_DISTANCE, KERNELS, Kernel
 from .laplace import find_mode
 from .sampling import mean_softmax
+from .solvers import (
+    SOLVERS,
+    StepSolver,
+    check_room_for_factors,
+    choose_solver,
+    most_rows_factorised,
+)
 
-SOLVERS = ("auto", "cholesky", "cg")
-_FACTOR_BYTES = 1 << 30  # what Cholesky factors may take, unless they are asked for by name
-_WORKING_MATRICES = 4  # of the kernel's size, which factorising takes besides one for each class
 _MOST_DRAWS = 10**6  # the scores are float32, so more draws add no digit, and only take memory
 
 
@@ -96,36 +102,33 @@ class GPClassifier(Classifier):
         self.max_points = max_points
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Samples, y: ArrayLike) -> Self:
         """Learn from samples, a table or a stack of images, and their labels."""
         x = self._begin(X)
-        codes = self._learn_classes(y, len(x))
+        class_numbers = self._learn_classes(y, len(x))
         self._check_settings()
         self.seed_ = draw_seed(self.random_state)
-        rng, classes = np.random.default_rng(self.seed_), len(self.classes_)
+        rng = np.random.default_rng(self.seed_)
         if self.max_points is not None and self.max_points < len(x):
-            rows = _stratified(codes, self.max_points, rng)
-            x, codes = x[rows], codes[rows]
-        is_small = len(x) <= _most_factorised(classes)
-        exact = self.solver == "cholesky" or (self.solver == "auto" and is_small)
-        _check_memory(len(x), classes + _WORKING_MATRICES if exact else 1)
-        self.solver_, self.points_ = "cholesky" if exact else "cg", x.copy()
-        self._learn_kernel(x)
+            rows = _subset(class_numbers, self.max_points, rng)
+            x = x[rows]
+            class_numbers = class_numbers[rows]
+        self.solver_ = choose_solver(self.solver, len(x), len(self.classes_))
+        self.points_ = x.copy()
+        self._set_up_kernel(x)
         with threads_for(len(x)):
-            self._approximate(x, codes, rng)
+            self._approximate_posterior(class_numbers, rng)
         return self
 
-    def _approximate(self, x: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> None:
-        classes, exact = len(self.classes_), self.solver_ == "cholesky"
-        points = self._scaled(x)
+    def _approximate_posterior(self, class_numbers: np.ndarray, rng: np.random.Generator) -> None:
+        points = self._scaled(self.points_)
         kernel = Kernel(**self.kernel_)(points, points)
-        # Factorising costs about as much as len(x) / 4 products, so those are tried first.
-        cg_steps = len(x) // 4 * (self.solver == "auto") if exact else 10_000
+        onehot = np.equal.outer(np.arange(len(self.classes_)), class_numbers)
+        is_exact = self.solver_ == "cholesky"
         try:
-            onehot = np.equal.outer(np.arange(classes), codes)
-            mode = find_mode(kernel, onehot, self.tol, cg_steps, exact)
+            mode = find_mode(kernel, onehot, self.tol, StepSolver(kernel, self.solver, is_exact))
             p = softmax(mode.scores, axis=0)
-            if exact:
+            if is_exact:
                 self._factors = Factors(kernel, p)
                 log_determinant = self._factors.log_determinant
             else:
@@ -135,8 +138,10 @@ class GPClassifier(Classifier):
                 f"The kernel's values reach {kernel.max():.3g}, too large to solve for. Lower the "
                 "amplitude, or leave length_scale=None so that the features are scaled."
             ) from error
-        self.weights_, self.latent_, self.n_iter_ = mode.weights.T, mode.scores.T, mode.steps
-        self.log_marginal_likelihood_ = float(mode.value - log_determinant / 2)
+        self.weights_ = mode.weights.T
+        self.latent_ = mode.scores.T
+        self.n_iter_ = mode.steps
+        self.log_marginal_likelihood_ = mode.log_marginal_likelihood(log_determinant)
 
     def _check_settings(self) -> None:
         check_choice("kernel", self.kernel, KERNELS)
@@ -150,25 +155,65 @@ class GPClassifier(Classifier):
         if self.max_points is not None:
             check_count("max_points", self.max_points, len(self.classes_))
 
-    def _learn_kernel(self, x: np.ndarray) -> None:
-        shape = {"amplitude": self.amplitude, "alpha": self.alpha, "degree": self.degree}
-        self.kernel_: dict[str, Any] = {"name": self.kernel, **shape}
+    def _set_up_kernel(self, x: np.ndarray) -> None:
+        """Note the kernel's settings, and the centre and length scale by which it sees points."""
+        self.kernel_: dict[str, Any] = {
+            "name": self.kernel,
+            "amplitude": self.amplitude,
+            "alpha": self.alpha,
+            "degree": self.degree,
+        }
         self.centre_, spread = centre_and_spread(x)
-        if self.length_scale is None:  # points then lie about 1 from the centre
-            self.length_scale_ = spread * (np.sqrt(((x - self.centre_) / spread).var(0).sum()) or 1)
-        else:
-            self.length_scale_ = np.full(len(spread), float(self.length_scale))
-            self.centre_ *= self.kernel in BY_DISTANCE  # there it changes nothing but the rounding
+        if self.length_scale is None:  # choose one that puts the points about 1 from the centre
+            standardised = (x - self.centre_) / spread
+            radius = np.sqrt(standardised.var(axis=0).sum())
+            self.length_scale_ = spread * radius if radius > 0 else spread
+            return
+        self.length_scale_ = np.full(len(spread), float(self.length_scale))
+        if self.kernel not in BY_DISTANCE:  # centring keeps distances, but would change a·b
+            self.centre_ = np.zeros_like(self.centre_)
 
     def _scaled(self, x: np.ndarray) -> np.ndarray:
         return (x - self.centre_) / self.length_scale_
 
     def _scores(self, x: np.ndarray) -> np.ndarray:
-        return self._from_posterior(x, lambda new, cross: cross @ self.weights_)
+        """The mean of each class's score."""
+        return self._in_chunks(lambda new, cross: cross @ self.weights_, x)
 
-    def _from_posterior(self, x: np.ndarray, f: Callable[..., Any], width: int = 0) -> np.ndarray:
-        """`f` of some scaled rows at a time, and their covariance with the training points."""
-        kernel, points = Kernel(**self.kernel_), self._scaled(self.points_)
+    def _probabilities(self, x: np.ndarray) -> np.ndarray:
+        kernel = Kernel(**self.kernel_)
+        classes = len(self.classes_)
+        p = softmax(self.latent_.T, axis=0)
+        rows = self._factorised_rows(p)
+        if not hasattr(self, "_factors"):
+            points = self._scaled(self.points_[rows])
+            check_room_for_factors(len(points), classes)
+            with threads_for(len(points)):
+                self._factors = Factors(kernel(points, points), p[:, rows])
+
+        def probabilities(new: np.ndarray, cross: np.ndarray) -> np.ndarray:
+            means = cross @ self.weights_
+            covariances = self._factors.posterior_covariances(kernel.diagonal(new), cross[:, rows])
+            return mean_softmax(means, covariances, self.n_samples, self.seed_)
+
+        return self._in_chunks(probabilities, x, width=classes**2)
+
+    def _factorised_rows(self, p: np.ndarray) -> slice | np.ndarray:
+        """The training rows from which variances are worked out. With "cg", not all may fit."""
+        if self.solver_ == "cholesky":
+            return slice(None)
+        certainty = (p**2).sum(axis=0)  # the least certain rows say most about the variance
+        return np.sort(np.argsort(certainty)[: most_rows_factorised(len(p))])
+
+    def _in_chunks(
+        self, f: Callable[[np.ndarray, np.ndarray], np.ndarray], x: np.ndarray, width: int = 0
+    ) -> np.ndarray:
+        """`f(new, cross)` for a few rows of `x` at a time, where it needs `width` numbers a row.
+
+        `new` holds the scaled rows, and `cross` their covariances with the training points.
+        """
+        kernel = Kernel(**self.kernel_)
+        points = self._scaled(self.points_)
 
         def answer(rows: np.ndarray) -> np.ndarray:
             new = self._scaled(rows)
@@ -177,26 +222,7 @@ class GPClassifier(Classifier):
         with threads_for(len(points)):
             return by_chunks(answer, x, max(len(points), width))
 
-    def _probabilities(self, x: np.ndarray) -> np.ndarray:
-        kernel, classes = Kernel(**self.kernel_), len(self.classes_)
-        p = softmax(self.latent_.T, axis=0)
-        rows: Any = slice(None)
-        if self.solver_ == "cg":  # the rows in most doubt say most about the variance
-            rows = np.sort(np.argsort((p**2).sum(axis=0))[: _most_factorised(classes)])
-        if not hasattr(self, "_factors"):
-            points = self._scaled(self.points_[rows])
-            _check_memory(len(points), classes + _WORKING_MATRICES)
-            with threads_for(len(points)):
-                self._factors = Factors(kernel(points, points), p[:, rows])
-
-        def probabilities(new: np.ndarray, cross: np.ndarray) -> np.ndarray:
-            prior = kernel.diagonal(new)[:, None, None] * np.eye(classes)
-            covariances = prior - self._factors.explained(cross[:, rows])
-            return mean_softmax(cross @ self.weights_, covariances, self.n_samples, self.seed_)
-
-        return self._from_posterior(x, probabilities, classes**2)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Samples) -> np.ndarray:
         """Each class's probability, averaged over `n_samples` draws of the scores.
 
         `predict` gives the class of highest mean score. Any that the draws put ahead of it are
@@ -223,24 +249,9 @@ def _check_draws(n_samples: int) -> None:
         raise ValueError(f"n_samples must be {_MOST_DRAWS:,} or fewer; got {n_samples:,}.")
 
 
-def _most_factorised(classes: int) -> int:
-    return int(np.sqrt(_FACTOR_BYTES / 8 / (classes + _WORKING_MATRICES)))
-
-
-def _stratified(codes: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def _subset(class_numbers: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` rows, with each class in proportion and none left out."""
-    turn = np.empty(len(codes))
-    for code, size in enumerate(np.bincount(codes)):
-        turn[codes == code] = rng.permutation(size) / size
-    return np.sort(np.argsort(turn, kind="stable")[:count])
-
-
-def _check_memory(count: int, matrices: int) -> None:
-    """Refuse a fit that memory cannot hold, before any is taken."""
-    needed, free = 8 * matrices * count**2, psutil.virtual_memory().available
-    if needed > 0.75 * free:
-        raise MemoryError(
-            f"A Gaussian process on {count:,} rows needs {needed / 1e9:,.1f} GB, and can take "
-            f"{0.75 * free / 1e9:.1f} GB here. Learn from a subset, as with "
-            "GPClassifier(max_points=3000)."
-        )
+    order = stratified_order(class_numbers, rng)
+    first_of_each_class = np.unique(class_numbers[order], return_index=True)[1]
+    rows = np.concatenate([order[first_of_each_class], np.delete(order, first_of_each_class)])
+    return np.sort(rows[:count])

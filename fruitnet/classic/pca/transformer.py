@@ -1,21 +1,23 @@
-"""Principal component analysis."""
+"""`PCA`: principal component analysis as a scikit-learn transformer."""
 
 import numbers
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
 from ..._util.advice import advised
 from ..._util.checks import check_count, check_number
 from ..._util.chunks import by_chunks
 from ..._util.registry import savable
 from ..base import Estimator
-from ..inputs import read_samples
+from ..inputs import Samples, read_samples
 from ..saving import Learnt
 from ..scaling import working_type
-from .axes import less, principal_axes, shift_for
+from .moments import shift_for, shifted
+from .solvers import find_axes
 
 
 @savable
@@ -52,32 +54,41 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.whiten = whiten
         self.weighting = weighting
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Samples, y: ArrayLike | None = None) -> Self:
         """Find the axes of a table or a stack of images."""
         self._learn(self._begin(X))
         return self
 
-    def _learn(self, x: np.ndarray) -> np.ndarray:
-        wanted = self.n_components
+    def _learn(self, x: np.ndarray) -> None:
         check_number("weighting", self.weighting, zero=True)
         if len(x) < 2:
             raise ValueError("PCA needs two or more samples to measure variance, but got 1 sample.")
-        is_share = isinstance(wanted, numbers.Real) and 0 < float(wanted) < 1
-        count: Any = min(x.shape) if wanted is None or is_share else wanted
-        check_count("n_components, unless it is a share between 0 and 1,", count)
-        if count > min(x.shape):
+        count = self._axes_to_find(x)
+        axes = find_axes(x, count)
+        ratios = _shares(axes.variances, axes.total_variance)
+        if _is_share(self.n_components):
+            too_few = np.count_nonzero(ratios.cumsum() < self.n_components)
+            count = min(count, int(too_few) + 1)
+        directions = axes.directions[:count]
+        largest_entries = directions[np.arange(count), abs(directions).argmax(axis=1)]
+        self.mean_ = axes.mean
+        self.components_ = directions * np.sign(largest_entries)[:, None]
+        self.explained_variance_ = axes.variances[:count]
+        self.explained_variance_ratio_ = ratios[:count]
+
+    def _axes_to_find(self, x: np.ndarray) -> int:
+        """`n_components` if it is a count, and otherwise as many axes as there can be."""
+        most = min(x.shape)
+        wanted = self.n_components
+        if wanted is None or _is_share(wanted):
+            return most
+        check_count("n_components, unless it is a share between 0 and 1,", wanted)
+        if wanted > most:
             raise ValueError(
-                f"n_components is {count}, but {len(x)} samples of {x.shape[1]} feature(s) have "
-                f"at most {min(x.shape)} axes. Ask for fewer."
+                f"n_components is {wanted}, but {len(x)} samples of {x.shape[1]} feature(s) have "
+                f"at most {most} axes. Ask for fewer."
             )
-        self.mean_, variances, axes, total = principal_axes(x, count)
-        ratios = variances / (total or 1)
-        if wanted is not None and is_share:
-            count = min(count, int((ratios.cumsum() < wanted).sum()) + 1)
-        signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
-        self.components_ = (axes * signs)[:count].copy()
-        self.explained_variance_, self.explained_variance_ratio_ = variances[:count], ratios[:count]
-        return x
+        return int(wanted)
 
     @property
     def n_components_(self) -> int:
@@ -87,35 +98,55 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     _n_features_out = n_components_
 
     def _gains(self) -> np.ndarray:
-        """What each axis is multiplied by."""
+        """What each axis is multiplied by. An axis with no variance gets 0."""
         variances = self.explained_variance_
-        gains = np.exp(self.weighting * variances / (variances.sum() or 1)) * (variances > 0)
-        return gains / np.sqrt(np.where(variances > 0, variances, 1)) if self.whiten else gains
+        has_variance = variances > 0
+        gains = np.exp(self.weighting * _shares(variances, variances.sum()))
+        if self.whiten:
+            gains[has_variance] /= np.sqrt(variances[has_variance])
+        return np.where(has_variance, gains, 0)
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Samples) -> np.ndarray:
         """Each sample's place along the axes: float32 for float32 or bytes, and else float64."""
         return self._project(self._read(X))
 
-    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_transform(self, X: Samples, y: ArrayLike | None = None) -> np.ndarray:
         """`fit`, then `transform`, checking the samples only once."""
-        return self._project(self._learn(self._begin(X)))
+        x = self._begin(X)
+        self._learn(x)
+        return self._project(x)
 
     def _project(self, x: np.ndarray) -> np.ndarray:
-        shift = shift_for(self.mean_, self.explained_variance_.sum(), working_type(x))
+        """(x − mean) @ matrix, as (x − shift) @ matrix + offset, where the shift is often 0."""
+        dtype = working_type(x)
+        shift = shift_for(self.mean_, self.explained_variance_.sum(), dtype)
         matrix = self.components_.T * self._gains()
-        rest = ((shift - self.mean_) @ matrix).astype(shift.dtype)
-        matrix = matrix.astype(shift.dtype)
-        return by_chunks(lambda rows: less(rows, shift) @ matrix + rest, x)
+        offset = ((shift - self.mean_) @ matrix).astype(dtype)
+        matrix = matrix.astype(dtype)
+        return by_chunks(lambda rows: shifted(rows, shift) @ matrix + offset, x)
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
+    def inverse_transform(self, X: Samples) -> np.ndarray:
         """The samples, as flat rows, that `transform` would take to `X`."""
-        check_is_fitted(self)
-        z, gains = read_samples(X), self._gains()
-        if z.shape[1:] != gains.shape:
-            raise ValueError(f"X has shape {z.shape}, but this PCA keeps {len(gains)} axes.")
-        return z / np.where(gains > 0, gains, np.inf) @ self.components_ + self.mean_
+        self._check_fitted()
+        projected = read_samples(X)
+        gains = self._gains()
+        if projected.shape[1:] != gains.shape:
+            raise ValueError(
+                f"X has shape {projected.shape}, but this PCA keeps {len(gains)} axes."
+            )
+        along_axes = projected / np.where(gains > 0, gains, np.inf)
+        return along_axes @ self.components_ + self.mean_
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _is_share(n_components: object) -> bool:
+    return isinstance(n_components, numbers.Real) and 0 < float(n_components) < 1
+
+
+def _shares(variances: np.ndarray, total: float) -> np.ndarray:
+    """Each variance's share of the total, or zeros if nothing varies."""
+    return variances / total if total > 0 else np.zeros(len(variances))

@@ -1,14 +1,15 @@
-"""The restricted Boltzmann machine, with binary units on both sides."""
+"""`RBM`: the restricted Boltzmann machine as a scikit-learn transformer."""
 
-from functools import partial
-from typing import Any, ClassVar, Self
+import math
+from typing import ClassVar, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
 from ..._util.advice import advised
 from ..._util.checks import check_count, check_number
@@ -16,55 +17,26 @@ from ..._util.chunks import by_chunks
 from ..._util.registry import savable
 from ...engine.randomness import generator, seeded
 from ...functions.modes import random_key
-from ...layers import Dense, Layer
+from ...optimisers.state import Optimiser
 from ..base import Estimator, Seed, draw_seed
-from ..fitting import Stream, annealed, descend, steps_for
-from ..inputs import check_schedule
+from ..fitting import annealed, descend, steps_for
+from ..inputs import Samples, check_schedule
 from ..saving import Learnt
 from ..scaling import working_type
+from ..streams import Stream
+from .coins import flip_coins
+from .model import Machine, contrastive_divergence
 
+# The defaults are rough choices.
+_RATE = 0.01
+_PERSISTENT_RATE = 0.048  # divided by √(hidden units), which gives 0.003 for the default 256
+_BATCH_SIZE = 64
+_EPOCHS = 10
+_FEWEST_STEPS = 1000
 
-class Machine(Layer):
-    """An RBM's weights, and the visible units of its persistent chains if it has any."""
-
-    buffers = ("chains",)
-
-    def __init__(self, weight: Any, hidden_bias: Any, visible_bias: Any, chains: Any = None):
-        self.up = Dense(weight, hidden_bias)
-        self.visible_bias = jnp.asarray(visible_bias, jnp.float32)
-        self.chains = chains
-
-    def free_energy(self, v: Any) -> Any:
-        """−log p(v), up to a constant, averaged over the batch."""
-        return -(v.mean(0) * self.visible_bias).sum() - jax.nn.softplus(self.up(v)).sum() / len(v)
-
-    def gibbs(self, v: Any, key: jax.Array, steps: int) -> tuple[Any, Any]:
-        """Draw hidden units, then visible ones, `steps` times: those, and their probabilities."""
-
-        def step(i: Any, state: Any) -> Any:
-            first, second = jax.random.split(jax.random.fold_in(key, i))
-            h = _coins(first, jax.nn.sigmoid(self.up(state[0])))
-            p = jax.nn.sigmoid(
-                jnp.matmul(h, self.up.weight, precision="highest") + self.visible_bias
-            )
-            return _coins(second, p), p
-
-        return step(0, (v, v)) if steps == 1 else jax.lax.fori_loop(0, steps, step, (v, v))
-
-
-@partial(jax.jit, static_argnums=3)  # so that it is traced once, and not at every fit
-def _contrast(machine: Machine, v: Any, key: jax.Array, steps: int) -> tuple[Any, Any]:
-    """The free energy of a batch less that of the machine's own draws, and those draws."""
-    v, fixed = v.astype(jnp.float32), jax.lax.stop_gradient(machine)
-    drawn = fixed.gibbs(v if fixed.chains is None else fixed.chains, key, steps)[0]
-    return machine.free_energy(v) - machine.free_energy(drawn), drawn
-
-
-def _coins(key: jax.Array, p: Any) -> Any:
-    """1 with probability p. Random bits are slow to make, so each word serves two coins."""
-    words = jax.random.bits(key, (len(p), (p.shape[1] + 1) // 2), jnp.uint32)
-    halves = jnp.hstack([words >> 16, words & 0xFFFF])[:, : p.shape[1]]
-    return (halves.astype(p.dtype) + 0.5 < p * 65536).astype(p.dtype)
+_INITIAL_SPREAD = 0.01  # of the weights; small, so that no hidden unit starts stuck on or off
+_LEAST_SHARE = 0.01  # a unit that is never on, or never off, would start with an infinite bias
+_ROUNDING = 1e-6  # how far outside [0, 1] a value may be without counting as outside
 
 
 @savable
@@ -108,8 +80,8 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         clip: bool = False,
         rate: float | None = None,
         epochs: int | None = None,
-        batch_size: int = 64,
-        opt: Any = None,
+        batch_size: int = _BATCH_SIZE,
+        opt: Optimiser | None = None,
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
@@ -122,42 +94,56 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.opt = opt
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Samples, y: ArrayLike | None = None) -> Self:
         """Learn from a table or a stack of images."""
         x = self._in_range(self._begin(X))
         check_schedule(self)
         check_count("n_components", self.n_components)
         check_count("k", self.k)
-        usual = min(0.01, 0.048 / self.n_components**0.5) if self.persistent else 0.01
-        rate = usual if self.rate is None else self.rate
+        rate = self._default_rate() if self.rate is None else self.rate
         check_number("rate", rate)
-        k, batch_size = int(self.k), self.batch_size or 64
+        gibbs_steps = int(self.k)
 
-        def loss(machine: Machine, v: Any) -> Any:
-            contrast, drawn = _contrast(machine, v, random_key(), k)
+        def loss(machine: Machine, batch: jax.Array) -> jax.Array:
+            difference, draws = contrastive_divergence(machine, batch, random_key(), gibbs_steps)
             if machine.chains is not None:
-                machine.chains = drawn
-            return contrast
+                machine.chains = draws
+            return difference
 
-        steps = steps_for(self.epochs or 10, len(x), batch_size)
-        steps = steps if self.epochs else max(steps, 1000)
+        batch_size = _BATCH_SIZE if self.batch_size is None else self.batch_size
+        if self.epochs is None:
+            steps = max(steps_for(_EPOCHS, len(x), batch_size), _FEWEST_STEPS)
+        else:
+            steps = steps_for(self.epochs, len(x), batch_size)
         opt = annealed(rate, steps) if self.opt is None else self.opt
         with seeded(draw_seed(self.random_state)):
-            machine = Machine(
-                generator.normal(0, 0.01, (self.n_components, x.shape[1])),
-                np.zeros(self.n_components),
-                special.logit(x.mean(axis=0, dtype=float).clip(0.01, 0.99)),
-                jnp.asarray(generator.choice(x, batch_size), "f4") if self.persistent else None,
-            )
+            machine = self._initial_machine(x, batch_size)
             self.history_ = descend(loss, machine, Stream(x, batch_size, steps), opt)
-        self.components_ = np.array(machine.up.weight)
-        self.intercept_hidden_ = np.array(machine.up.bias)
+        self.components_ = np.array(machine.to_hidden.weight)
+        self.intercept_hidden_ = np.array(machine.to_hidden.bias)
         self.intercept_visible_ = np.array(machine.visible_bias)
         return self
 
+    def _default_rate(self) -> float:
+        """Persistent chains must keep up with the changing weights, so they need a lower rate."""
+        if self.persistent:
+            return min(_RATE, _PERSISTENT_RATE / math.sqrt(self.n_components))
+        return _RATE
+
+    def _initial_machine(self, x: np.ndarray, batch_size: int) -> Machine:
+        """Small random weights, and biases that turn each visible unit on as often as in `x`."""
+        weight = generator.normal(0, _INITIAL_SPREAD, (self.n_components, x.shape[1]))
+        share_on = x.mean(axis=0, dtype=float).clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
+        machine = Machine(weight, np.zeros(self.n_components), special.logit(share_on))
+        if self.persistent:
+            machine.chains = jnp.asarray(generator.choice(x, batch_size), jnp.float32)
+        return machine
+
     def _in_range(self, x: np.ndarray) -> np.ndarray:
-        low, high = float(x.min()), float(x.max())
-        if low >= -1e-6 and high <= 1 + 1e-6:
+        """`x`, once it is known to lie from 0 to 1, or has been clipped to that."""
+        low = float(x.min())
+        high = float(x.max())
+        if low >= -_ROUNDING and high <= 1 + _ROUNDING:
             return x
         if self.clip:
             return x.clip(0, 1)
@@ -170,10 +156,11 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Samples) -> np.ndarray:
         """The features: each hidden unit's probability of being on."""
         x = self._in_range(self._read(X))
-        weight, bias = self.components_.T.astype(working_type(x)), self.intercept_hidden_
+        weight = self.components_.T.astype(working_type(x))
+        bias = self.intercept_hidden_
         return by_chunks(lambda rows: special.expit(rows @ weight + bias), x, len(bias))
 
     def sample(
@@ -183,17 +170,20 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
         With `binary=False` the last step gives probabilities, which make smoother pictures.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         check_count("count", count)
         check_count("steps", steps)
         seed = draw_seed(self.random_state if random_state is None else random_state)
-        first, rest = jax.random.split(jax.random.key(seed >> 1))
+        key = jax.random.key(seed // 2)  # halved to fit a signed 32-bit integer
+        start_key, gibbs_key = jax.random.split(key)
         machine = Machine(self.components_, self.intercept_hidden_, self.intercept_visible_)
-        start = _coins(first, jnp.tile(jax.nn.sigmoid(machine.visible_bias), (count, 1)))
-        units, probabilities = machine.gibbs(start, rest, steps)
-        return np.array(units if binary else probabilities).reshape(count, *self.sample_shape_)
+        start_probabilities = jnp.tile(jax.nn.sigmoid(machine.visible_bias), (count, 1))
+        start = flip_coins(start_key, start_probabilities)
+        units, probabilities = machine.gibbs(start, gibbs_key, steps)
+        samples = np.array(units if binary else probabilities)
+        return samples.reshape(count, *self.sample_shape_)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
