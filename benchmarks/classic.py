@@ -97,7 +97,7 @@ def on_table(table, options):
             ways = {peer: its[use] for peer, its in peers_uses.items() if use in its}
             if name == "logistic":  # NumPy's and SciPy's BLAS threads can slow each other down
                 ways |= {f"{peer}, one thread": one_blas_thread(way) for peer, way in ways.items()}
-            runs = take_turns({"fruitnet": our_way, **ways}, turns=7, long_run=0.05)
+            runs = take_turns({"fruitnet": our_way, **ways}, turns=7, long_run=0.05, pause=0.03)
             area = "Estimators, fitting" if use in ("fit", "5 folds") else "Estimators, predicting"
             yield Ratio.of(area, f"{name}, {table}, {use}", runs)
 
@@ -230,12 +230,13 @@ def attempt(workload, name, limit):
 def on_mnist(workload, options):
     run, judge, contenders = workload()
     if options.peers:
-        contenders = {name: contenders[name] for name in ("fruitnet", *options.peers)}
+        chosen = {"fruitnet", *options.peers}
+        contenders = {name: contenders[name] for name in contenders if name in chosen}
     mnist()
     mnist("test")
     quick = [name for name in contenders if name not in SLOW]
     runs = take_turns({name: partial(run, clone(contenders[name])) for name in quick}, turns=3)
-    quality = {name: judge(each.results[-1]) for name, each in runs.items()}
+    quality = {name: judge(each.result) for name, each in runs.items()}
     for name in SLOW & contenders.keys():
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             job = pool.submit(attempt, workload, name, options.limit)
@@ -244,7 +245,8 @@ def on_mnist(workload, options):
             except BrokenExecutor:
                 continue
         runs[name] = Runs([seconds])
-    yield Ratio.of("Estimators, fitting", f"{workload.__name__}, MNIST", runs)
+    if len(runs) > 1:
+        yield Ratio.of("Estimators, fitting", f"{workload.__name__}, MNIST", runs)
     print(f"  {workload.__doc__}")
     for name in contenders:
         if name in runs:

@@ -35,7 +35,11 @@ def script(name, *arguments):
 def compare(case, line, peer_name, peer):
     with just_installed():
         runs = take_turns({"fruitnet": command(line), peer_name: peer}, turns=2)
-    return Ratio.of("Commands", case, runs)
+    yield Ratio.of("Commands", case, runs)
+    for name, each in runs.items():
+        output, megabytes = each.result
+        accuracy = [" ".join(row.split()[:2]) for row in output.splitlines() if "ccuracy" in row]
+        print(f"  {name}: {megabytes:.0f} MB", *accuracy[:1], sep=", ")
 
 
 def small():
@@ -47,7 +51,7 @@ def small():
             "evaluate": "evaluate m t.csv",
             "compare": "compare t.csv",
         }.items():
-            yield compare(f"{name}, {table}", line, "scikit-learn", script(name))
+            yield from compare(f"{name}, {table}", line, "scikit-learn", script(name))
 
 
 def real():
@@ -56,7 +60,7 @@ def real():
         x.add_prefix("x").assign(target=y).to_csv("t.csv", index=False)
         kind = "Regressor" if table_models.TABLES[name].is_regression else "Classifier"
         peer = script("train_catboost", f"CatBoost{kind}")
-        yield compare(f"train, {name}", "train t.csv --out m", "CatBoost", peer)
+        yield from compare(f"train, {name}", "train t.csv --out m", "CatBoost", peer)
 
 
 def write_large_table(rows):
@@ -66,9 +70,11 @@ def write_large_table(rows):
 
 def large():
     write_large_table(100_000)
-    yield compare("train, 100,000 rows", "train t.csv --out m", "scikit-learn", script("train"))
+    yield from compare(
+        "train, 100,000 rows", "train t.csv --out m", "scikit-learn", script("train")
+    )
     line = "predict m t.csv --out p.csv"
-    yield compare("predict, 100,000 rows", line, "scikit-learn", script("predict"))
+    yield from compare("predict, 100,000 rows", line, "scikit-learn", script("predict"))
 
 
 def million():

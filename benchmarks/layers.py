@@ -1,7 +1,8 @@
 """Times each kind of layer by itself, beside PyTorch's: python benchmarks/layers.py [NAME ...]
 
 A run is 20 steps of Adam on the mean square of the layer's output. A learnt scale comes before the
-layer, so that a gradient has to pass through it. No kernel was tuned to these sizes.
+layer, so that a gradient has to pass through it. The sizes are odd ones, which fill no
+register. Where it matters, PyTorch runs with its channels both first and last in memory.
 """
 
 from collections.abc import Callable
@@ -23,6 +24,7 @@ LARGE_IMAGES = (4, 150, 150, 24)
 VOLUMES = (6, 15, 15, 15, 10)
 SEQUENCES = (24, 51, 40)
 ROWS = (1000, 300)
+CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}  # by the number of axes
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,11 @@ def maxout():
     return Applied(layers, lambda layers, x: torch.stack([f(x) for f in layers]).amax(0))
 
 
+def bilinear(layer, x):
+    """The same as `layer(x, x)`, which is far slower."""
+    return torch.einsum("ni,oij,nj->no", x, layer.weight, x) + layer.bias
+
+
 def first(outputs):
     return outputs[0]
 
@@ -102,7 +109,9 @@ CASES = {
     "adaptive-pool": spatial(
         IMAGES, lambda: fn.AdaptiveMeanPool((5, 5)), lambda: nn.AdaptiveAvgPool2d(5)
     ),
-    "global-max-pool": spatial(IMAGES, fn.GlobalMaxPool, lambda: nn.AdaptiveMaxPool2d(1)),
+    "global-max-pool": spatial(
+        IMAGES, fn.GlobalMaxPool, lambda: Applied(None, lambda _, x: x.amax((2, 3)))
+    ),
     "upsample": spatial(IMAGES, lambda: fn.Upsample(2), lambda: nn.Upsample(scale_factor=2)),
     "upsample-bilinear": spatial(
         IMAGES,
@@ -120,7 +129,7 @@ CASES = {
     "bilinear": Case(
         (200, 40),
         lambda: fn.Bilinear(40, 30),
-        lambda: Applied(nn.Bilinear(40, 40, 30), lambda layer, x: layer(x, x)),
+        lambda: Applied(nn.Bilinear(40, 40, 30), bilinear),
     ),
     "weight-norm": Case(
         ROWS,
@@ -159,19 +168,22 @@ def with_fruitnet(case, x):
     return lambda: fn.train(loss, model, [(x,)] * STEPS, opt, progress=False)
 
 
-def with_pytorch(case, x):
+def with_pytorch(case, x, channels_last=False):
     x = torch.from_numpy(x)
     layer = case.theirs()
-    if x.ndim == 4:
-        layer = layer.to(memory_format=torch.channels_last)
-    scale = torch.ones(x.shape[-1], requires_grad=True)
-    opt = torch.optim.Adam([scale, *layer.parameters()], fused=True)
+    scale = torch.ones(x.shape[-1])
+    if case.channels_first:
+        x = x.movedim(-1, 1)
+        scale = scale.reshape(-1, *[1] * (x.ndim - 2))
+        if not channels_last:
+            x = x.contiguous()
+        elif x.ndim in CHANNELS_LAST:
+            layer = layer.to(memory_format=CHANNELS_LAST[x.ndim])
+    opt = torch.optim.Adam([scale.requires_grad_(), *layer.parameters()], fused=True)
 
     def run():
         for _ in range(STEPS):
             inputs = x if case.takes_words else x * scale
-            if case.channels_first:
-                inputs = inputs.movedim(-1, 1)
             opt.zero_grad()
             layer(inputs).square().mean().backward()
             opt.step()
@@ -186,8 +198,10 @@ def compare(name):
         x = rng.integers(WORDS, size=case.shape)
     else:
         x = rng.standard_normal(case.shape, np.float32)
-    runs = take_turns({"fruitnet": with_fruitnet(case, x), "PyTorch": with_pytorch(case, x)})
-    return Ratio.of("Single layers", name, runs)
+    contenders = {"fruitnet": with_fruitnet(case, x), "PyTorch": with_pytorch(case, x)}
+    if case.channels_first:
+        contenders["PyTorch, channels last"] = with_pytorch(case, x, channels_last=True)
+    return Ratio.of("Single layers", name, take_turns(contenders, turns=3))
 
 
 if __name__ == "__main__":

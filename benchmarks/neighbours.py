@@ -202,9 +202,9 @@ def compare(name: str, options: Any) -> Iterator[Ratio]:
     memory = peak_megabytes(ours) - x.nbytes / 1e6
     print(f"  {len(x):,} points, {x.shape[1]} features, {len(q):,} queries, k={work.k}")
     print(f"  {memory:.0f} MB beyond the data")
-    labels = runs["fruitnet"].results[0]
+    labels = runs["fruitnet"].result
     for contender, each in runs.items():
-        theirs = each.results[0]
+        theirs = each.result
         same = np.mean(theirs == labels[: len(theirs)])
         print(f"  {contender:9} {each.best:9.4f} s  same label for {same:.2%} (ties differ)")
 

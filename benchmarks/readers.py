@@ -21,6 +21,7 @@ from timing import take_turns
 
 import fruitnet as fn
 
+AREA = "Reading files"
 DATA = Path(os.getenv("FRUITNET_DATA", "")).absolute()
 
 
@@ -35,7 +36,7 @@ def write_table(rows):
 
 
 def compare(case, ours, peer_name, peer):
-    return Ratio.of("Reading files", case, take_turns({"fruitnet": ours, peer_name: peer}))
+    return Ratio.of(AREA, case, take_turns({"fruitnet": ours, peer_name: peer}))
 
 
 def in_scratch_folder(part):
@@ -65,7 +66,10 @@ def tables():
         table.assign(target=rng.integers(3, size=len(table))).to_csv(name, index=False)
     for path in small, large, *others:
         ours = partial(fn.datasets.read_table, path)
-        yield compare(f"read_table, {path}", ours, "pandas", partial(to_arrays, path))
+        peers = {"read_csv": partial(pd.read_csv, path), "to arrays": partial(to_arrays, path)}
+        runs = take_turns({"fruitnet": ours, **peers})
+        yield Ratio.of(AREA, f"read_table, {path}", runs)
+        print(f"  read_csv and making the same arrays: {runs['to arrays'].best:.3g} s")
 
 
 def named():

@@ -8,7 +8,7 @@ def print_training(job, runs):
     ours = runs["fruitnet"]
     print(f"  {'':18}  µs a step   ratio  cold, s  import, s  compile, s     MB    loss")
     for name, theirs in runs.items():
-        details = theirs.results[0]
+        details = theirs.result
         step = theirs.best / job.steps(details["rows"])
         compiling = theirs.first - details["importing"] - theirs.best
         print(
@@ -21,7 +21,7 @@ def print_training(job, runs):
 def print_share_of_peak(job, ours, products):
     fastest = min(products, key=lambda name: products[name].best)
     peak = 2 * PRODUCT_SIDE**3 / products[fastest].best
-    reached = job.flops(ours.results[0]["rows"]) / ours.best
+    reached = job.flops(ours.result["rows"]) / ours.best
     print(
         f"  Share of peak: {reached / peak:.0%},"
         f" at {reached / 1e9:.0f} of the {fastest}'s {peak / 1e9:.0f} GFLOP/s"
@@ -30,7 +30,7 @@ def print_share_of_peak(job, ours, products):
 
 def check_losses(job, runs):
     """Refuse a comparison in which some contender did not reach the others' loss."""
-    losses = {name: each.results[0]["loss"] for name, each in runs.items()}
+    losses = {name: each.result["loss"] for name, each in runs.items()}
     usual = np.median(list(losses.values()))
     tolerance = job.tolerance(usual)
     unlike = [name for name, loss in losses.items() if not abs(loss - usual) <= tolerance]  # or NaN

@@ -17,7 +17,7 @@ from functools import partial
 OURS = "fruitnet"
 TURNS = 4  # a cold run, and three to take the best of
 LONG_RUN = 5.0  # seconds; starting up is a small part of such a run, and repeating it is tedious
-LONGEST_PAUSE = 0.3  # seconds, for which a library's idle threads go on spinning
+PAUSE = 0.3  # seconds, for which a library's idle threads go on spinning
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Timed:
 
 @dataclass
 class Runs:
-    """One contender's times and results, in order."""
+    """One contender's times, in order, and the result of its first run."""
 
     seconds: list[float] = field(default_factory=list)
-    results: list = field(default_factory=list)
+    result: object = None
 
     @property
     def first(self):
@@ -52,7 +52,7 @@ def timed(function, *arguments):
     return result if isinstance(result, Timed) else Timed(seconds, result)
 
 
-def take_turns(contenders, turns=TURNS, long_run=LONG_RUN):
+def take_turns(contenders, turns=TURNS, long_run=LONG_RUN, pause=PAUSE):
     """The `Runs` of each named contender. Those that take over `long_run` get fewer turns."""
     runs = {name: Runs() for name in contenders}
     for turn in range(turns):
@@ -61,8 +61,9 @@ def take_turns(contenders, turns=TURNS, long_run=LONG_RUN):
                 continue
             run = timed(contender)
             runs[name].seconds.append(run.seconds)
-            runs[name].results.append(run.result)
-            time.sleep(min(run.seconds, LONGEST_PAUSE))
+            if turn == 0:
+                runs[name].result = run.result
+            time.sleep(pause)
     return runs
 
 

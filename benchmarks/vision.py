@@ -45,7 +45,7 @@ def features():
         runs = take_turns(
             {"fruitnet": partial(fn.vision.hog, x), "scikit-image": partial(edges, x)}
         )
-        np.testing.assert_allclose(*(each.results[0] for each in runs.values()), atol=1e-4)
+        np.testing.assert_allclose(*(each.result for each in runs.values()), atol=1e-4)
         yield Ratio.of(IMAGES, f"hog, {name}", runs)
     for x in photos, photos[:10]:
         ours = partial(fn.vision.colour_histogram, x)

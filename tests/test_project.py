@@ -41,13 +41,25 @@ def test_the_api_reference_is_current():
     assert page == (ROOT / "docs/api.md").read_text("utf-8"), "run python docs/make_api.py"
 
 
+def anchors(page):
+    """The names by which a link can lead to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch):
     """Blocks marked `python` run in order; `py` marks those that need a cluster or users' files."""
     text, namespace = page.read_text("utf-8"), {"__name__": "__main__"}
-    for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text):
-        assert (page.parent / target).exists(), target
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("pooch.retrieve", lambda *_, **__: pytest.fail("an example downloads"))
     for code in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):

@@ -16,6 +16,8 @@ models = [
     svm.LinearSVC(),
     neighbors.KNeighborsClassifier(),
     dummy.DummyClassifier(),
-] + [gaussian_process.GaussianProcessClassifier()] * (len(y) * y.nunique() <= 3000)
+]
+if len(y) * y.nunique() <= 3000:
+    models.append(gaussian_process.GaussianProcessClassifier())
 for model in models:
     print(cross_val_score(make_pipeline(StandardScaler(), model), x, y).mean())

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._util.signatures import signature_of
 from ..engine.randomness import generator
-from .inputs import Samples, Table, encode_labels, learn_features, match_features
+from .inputs import Matrix, MatrixLike, encode_labels, learn_features, match_features
 from .sample_weights import read_sample_weight
 from .saving import Learnt, State, restore, state_of
 
@@ -27,7 +27,7 @@ class Estimator(BaseEstimator):
     sample_shape_: tuple[int, ...]
     n_features_in_: int
 
-    def _begin(self, x: Samples) -> Table:
+    def _begin(self, x: MatrixLike) -> Matrix:
         """Forget any earlier fit, so that a failed one leaves no mixture, and read the samples."""
         self._forget()
         return learn_features(self, x)
@@ -36,7 +36,7 @@ class Estimator(BaseEstimator):
         for name in (*self.learnt, *self.caches):
             self.__dict__.pop(name, None)
 
-    def _read(self, x: Samples) -> Table:
+    def _read(self, x: MatrixLike) -> Matrix:
         """Check new samples for a fitted estimator, and flatten each to a row."""
         self._check_fitted()
         return match_features(self, x)
@@ -95,11 +95,11 @@ class Classifier(ClassifierMixin, Estimator):
             )
         return class_numbers
 
-    def _scores(self, x: Table) -> np.ndarray:
+    def _scores(self, x: Matrix) -> np.ndarray:
         """A score for each class, in a row for each of the checked samples."""
         raise NotImplementedError
 
-    def _checked(self, score: Callable[[Table], np.ndarray], x: Samples) -> np.ndarray:
+    def _checked(self, score: Callable[[Matrix], np.ndarray], x: MatrixLike) -> np.ndarray:
         """Check a user's samples, apply `score` to them, and refuse a result that overflowed."""
         with np.errstate(over="ignore", invalid="ignore"):
             scores = score(self._read(x))
@@ -111,12 +111,12 @@ class Classifier(ClassifierMixin, Estimator):
             )
         return scores
 
-    def predict(self, X: Samples) -> np.ndarray:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """Each sample's label."""
         best = self._checked(self._scores, X).argmax(axis=1)
         return self.classes_[best]
 
-    def score(self, X: Samples, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The fraction of samples labelled correctly, each counted by its weight."""
         predicted = self.predict(X)
         classes, class_numbers = encode_labels(y, len(predicted))

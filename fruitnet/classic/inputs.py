@@ -20,11 +20,11 @@ from .._util.checks import check_count
 from .._util.classes import find_classes
 
 #: Samples as a user gives them, which may also be another library's data frame.
-type Samples = ArrayLike | pd.DataFrame | sparse.sparray | sparse.spmatrix
+type MatrixLike = ArrayLike | pd.DataFrame | sparse.sparray | sparse.spmatrix
 #: Checked samples, one row each.
-type Table = np.ndarray | sparse.csr_array
+type Matrix = np.ndarray | sparse.csr_array
 #: A function that checks a user's samples, as `read_samples` and `read_cells` do.
-type Reader = Callable[[Samples], Table | pd.DataFrame]
+type Reader = Callable[[MatrixLike], Matrix | pd.DataFrame]
 
 LARGEST = 1e150  # beyond this, a sum of squares can overflow float64
 _NUMBER_KINDS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
@@ -39,7 +39,7 @@ def check_schedule(estimator: BaseEstimator) -> None:
             check_count(name, value)
 
 
-def learn_features(model: BaseEstimator, x: Samples, read: Reader | None = None) -> Table:
+def learn_features(model: BaseEstimator, x: MatrixLike, read: Reader | None = None) -> Matrix:
     """Check training samples, note their shape and column names on `model`, and flatten them.
 
     `read` takes the place of `read_samples`, for a model that takes more than numbers.
@@ -51,7 +51,7 @@ def learn_features(model: BaseEstimator, x: Samples, read: Reader | None = None)
     return _flat(samples)
 
 
-def match_features(model: BaseEstimator, x: Samples, read: Reader | None = None) -> Table:
+def match_features(model: BaseEstimator, x: MatrixLike, read: Reader | None = None) -> Matrix:
     """Check new samples against those `model` learnt from, and flatten them.
 
     A data frame's columns are matched by name. Images may come flat or in their training shape.
@@ -68,18 +68,18 @@ def match_features(model: BaseEstimator, x: Samples, read: Reader | None = None)
     return _flat(samples)
 
 
-def _read_for(model: BaseEstimator, x: Samples, read: Reader | None) -> Table:
+def _read_for(model: BaseEstimator, x: MatrixLike, read: Reader | None) -> Matrix:
     if read is not None:
         return read(x)
     accept_sparse = sparse.issparse(x) and get_tags(model).input_tags.sparse
     return read_samples(x, accept_sparse)
 
 
-def _flat(samples: Table) -> Table:
+def _flat(samples: Matrix) -> Matrix:
     return samples if samples.ndim == 2 else samples.reshape(len(samples), -1)
 
 
-def _check_names(model: BaseEstimator, x: Samples, reset: bool) -> None:
+def _check_names(model: BaseEstimator, x: MatrixLike, reset: bool) -> None:
     """Have scikit-learn record the feature names, or compare them with those it recorded."""
     named = _header(x) if _is_frame(x) else x
     # Without `ensure_2d` it does not count the features, which it would get wrong for images.
@@ -133,7 +133,7 @@ def _check_other_shape(model: BaseEstimator, shape: tuple[int, ...]) -> None:
         raise ValueError(f"X has its axes in another order. {shapes} Transpose them to match.")
 
 
-def read_samples(x: Samples, accept_sparse: bool = False) -> Table:
+def read_samples(x: MatrixLike, accept_sparse: bool = False) -> Matrix:
     """Check that `x` holds finite numbers, samples first. A dense one keeps its shape and dtype.
 
     >>> read_samples([[1, 2], [3, None]])
@@ -152,7 +152,7 @@ def read_samples(x: Samples, accept_sparse: bool = False) -> Table:
     return samples
 
 
-def read_cells(x: Samples) -> pd.DataFrame | np.ndarray:
+def read_cells(x: MatrixLike) -> pd.DataFrame | np.ndarray:
     """Samples that may hold text, dates and gaps. Their cells are checked when they are used."""
     if _is_frame(x):
         from ..tables.frames import frame_cells  # only the estimators for tables need this reader
@@ -164,14 +164,14 @@ def read_cells(x: Samples) -> pd.DataFrame | np.ndarray:
     return _with_nan_where_masked(cells, x)
 
 
-def _with_nan_where_masked(array: np.ndarray, original: Samples) -> np.ndarray:
+def _with_nan_where_masked(array: np.ndarray, original: MatrixLike) -> np.ndarray:
     """`check_array` drops the mask of a masked array, and keeps the values that lay under it."""
     if isinstance(original, np.ma.MaskedArray) and np.ma.is_masked(original):
         return np.where(original.mask, np.nan, array)
     return array
 
 
-def _read_sparse(x: Samples) -> sparse.csr_array:
+def _read_sparse(x: MatrixLike) -> sparse.csr_array:
     """A matrix of any sparse format as rows of float64, with at most one entry in each cell."""
     checked = check_array(x, accept_sparse="csr", ensure_all_finite=False, input_name="X")
     table = sparse.csr_array(checked)
@@ -186,7 +186,7 @@ def _read_sparse(x: Samples) -> sparse.csr_array:
     return table
 
 
-def _as_numbers(x: Samples) -> np.ndarray:
+def _as_numbers(x: MatrixLike) -> np.ndarray:
     """`x` as an array of numbers, with NaN for any that is missing."""
     values = x.to_numpy() if _is_frame(x) else x
     # `check_array` would pass such an array too, but takes longer than a small prediction.

@@ -4,26 +4,26 @@ import numpy as np
 from scipy import sparse
 
 from .._util.chunks import chunks
-from .inputs import Table
+from .inputs import Matrix
 
 _LEAST_DEVIATION = 1 / 8  # as a share of a column's range; a rough choice
 _FLOAT32_SAFE = 1e30  # well within float32, which ends at 3e38
 
 
-def working_type(x: Table) -> np.dtype:
+def working_type(x: Matrix) -> np.dtype:
     """float32 if that holds `x` exactly, as it does bytes, and otherwise float64."""
     if x.dtype.itemsize >= 8:
         return np.dtype(np.float64)
     return np.promote_types(x.dtype, np.float32)
 
 
-def as_dense(x: Table) -> np.ndarray:
+def as_dense(x: Matrix) -> np.ndarray:
     """A small part of a table, or a summary of it, as an array."""
     return x if isinstance(x, np.ndarray) else x.toarray()
 
 
 def centre_and_spread(
-    x: Table, sample_weight: np.ndarray | None = None
+    x: Matrix, sample_weight: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean, and its standard deviation or an eighth of its range if that is more.
 
@@ -49,7 +49,7 @@ def centre_and_spread(
     return centre, spread
 
 
-def centre_that_keeps_sparse(x: Table, centre: np.ndarray) -> np.ndarray:
+def centre_that_keeps_sparse(x: Matrix, centre: np.ndarray) -> np.ndarray:
     """As much of `centre` as can be subtracted from `x` without filling in a sparse table.
 
     A column that is mostly zeros gets a centre of 0. Centring any other column at most doubles
@@ -68,7 +68,7 @@ def _entries_per_column(x: sparse.csr_array) -> np.ndarray:
     return np.bincount(x.indices, minlength=x.shape[1])
 
 
-def _rounded_like(x: Table, values: np.ndarray) -> np.ndarray:
+def _rounded_like(x: Matrix, values: np.ndarray) -> np.ndarray:
     """The values rounded to the working type of `x`, so that converting them again is exact."""
     return values.astype(working_type(x)).astype(float)
 
@@ -115,7 +115,7 @@ def _column_means(
     return weights @ table / weights.sum()
 
 
-def standardised(x: Table, centre: np.ndarray, spread: np.ndarray) -> Table:
+def standardised(x: Matrix, centre: np.ndarray, spread: np.ndarray) -> Matrix:
     """(x − centre) / spread in float32. It is rounded last, so a large offset costs no digits.
 
     A sparse table stays sparse, but for the columns whose centre is not 0.

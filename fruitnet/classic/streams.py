@@ -9,7 +9,7 @@ from scipy import sparse
 from ..engine.feeding import RowBatches
 from ..engine.randomness import generator
 from ..functions.batching import DataLoader, count_samples
-from .inputs import Table
+from .inputs import Matrix
 from .sample_weights import epoch_length, rows_in_proportion
 from .sparse_batches import SparseBatch, as_sparse_batch
 
@@ -91,7 +91,7 @@ class SparseStream(Stream):
 
 
 def labelled_stream(
-    x: Table,
+    x: Matrix,
     class_numbers: np.ndarray,
     batchsize: int,
     steps: int,

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from .._util.chunks import by_chunks
 from .._util.classes import find_classes
 from .base import Classifier
-from .inputs import LARGEST, Samples, Table
+from .inputs import LARGEST, Matrix, MatrixLike
 from .sample_weights import ClassWeight, read_sample_weight, weights_of_classes
 
 _FEW_FEATURES = 1000  # so few all count, however many zeros a row has; a rough choice
@@ -20,7 +20,7 @@ _FEATURES_PER_ENTRY = 50
 class TrainingSet(NamedTuple):
     """The rows whose weight is above zero."""
 
-    x: Table
+    x: Matrix
     class_numbers: np.ndarray
     sample_weight: np.ndarray | None  # it includes the class's weight, and is None if all are 1
     rows: np.ndarray  # where each row stood in the user's X
@@ -51,7 +51,7 @@ class WeightedClassifier(Classifier):
     class_weight: ClassWeight
 
     def _training_set(
-        self, X: Samples, y: ArrayLike, sample_weight: ArrayLike | None
+        self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> TrainingSet:
         """Begin a fit. A row of weight zero is dropped, and so is a class that has no other."""
         x = self._begin(X)
@@ -80,7 +80,7 @@ class WeightedClassifier(Classifier):
         class_weights = weights_of_classes(self.class_weight, self.classes_, class_totals)
         weights = own_weights * class_weights[class_numbers]
         total = weights.sum()
-        if total >= LARGEST or 0 < total <= 1 / LARGEST:
+        if total != 0 and not 1 / LARGEST < total < LARGEST:  # which NaN is not
             raise ValueError(f"The weights add up to {total:g}. Scale them to average about 1.")
         return weights
 

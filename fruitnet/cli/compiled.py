@@ -19,7 +19,7 @@ def keep_compiled_code() -> None:
     if "JAX_COMPILATION_CACHE_DIR" in os.environ:  # the user has chosen a place
         return
     usual = platformdirs.user_cache_path("fruitnet") / "compiled"
-    folder = Path(os.environ.get("FRUITNET_COMPILED", usual))
+    folder = Path(os.environ.get("FRUITNET_COMPILED") or usual).expanduser()
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # what it holds will be run
         _empty_if_full(folder)

@@ -31,6 +31,7 @@ def library_names_used(function: object) -> set[str]:
     """
     names = set()
     seen = set()
+    own_classes: set[type] = set()
     waiting = [function]
     while waiting:
         value = waiting.pop()
@@ -42,18 +43,22 @@ def library_names_used(function: object) -> set[str]:
         elif isinstance(value, functools.partial):
             waiting.append(value.func)
         elif inspect.ismethod(value):
+            own_classes.add(type(value.__self__))
             waiting.append(value.__func__)
         elif inspect.isfunction(value):
-            attributes, reached = _scan(value)
+            own_classes |= _classes_mentioned(value)
+            attributes, reached = _scan(value, own_classes)
             names |= attributes
             waiting += reached
     return names
 
 
-def _scan(function: FunctionType) -> tuple[set[str], list[object]]:
+def _scan(function: FunctionType, classes: set[type]) -> tuple[set[str], list[object]]:
     """The attributes that may be a library's, and the globals and own methods that it mentions."""
     codes = list(_with_inner_codes(function.__code__))
-    inner_names = {code.co_name for code in codes if code is not function.__code__}
+    inner_methods = _inner_methods(codes)
+    operations = {each.opname for code in codes for each in dis.get_instructions(code)}
+    imports = "IMPORT_NAME" in operations
     attributes = set()
     reached: list[object] = []
     for code in codes:
@@ -71,10 +76,11 @@ def _scan(function: FunctionType) -> tuple[set[str], list[object]]:
                 attributes.add(name)
                 loaded = vars(owner).get(name)
             elif instruction.opname == "LOAD_ATTR":
-                # The owner could be any object, so a method that the learner wrote is assumed.
-                methods = _own_methods(function, name)
+                # The owner is unknown. It is taken for the learner's own object if one has such a
+                # method, unless it could be a module that the function has imported.
+                methods = _own_methods(function, classes, name)
                 reached += methods
-                if not methods and name not in inner_names:
+                if imports or not (methods or name in inner_methods):
                     attributes.add(name)
     return attributes, reached
 
@@ -87,12 +93,24 @@ def _with_inner_codes(code: CodeType) -> Iterator[CodeType]:
             yield from _with_inner_codes(constant)
 
 
-def _own_methods(function: FunctionType, name: str) -> list[FunctionType]:
-    """The methods of this name in classes that were written in the same script as `function`."""
+def _inner_methods(codes: list[CodeType]) -> set[str]:
+    """The names of the methods of any classes among these codes."""
+    class_bodies = [code for code in codes if not code.co_flags & inspect.CO_NEWLOCALS]
+    constants = [constant for body in class_bodies for constant in body.co_consts]
+    return {constant.co_name for constant in constants if isinstance(constant, CodeType)}
+
+
+def _classes_mentioned(function: FunctionType) -> set[type]:
+    """The classes that a function names, and those of the global objects that it names."""
+    names = {name for code in _with_inner_codes(function.__code__) for name in code.co_names}
+    values = [function.__globals__.get(name) for name in names]
+    return {value if inspect.isclass(value) else type(value) for value in values}
+
+
+def _own_methods(function: FunctionType, classes: set[type], name: str) -> list[FunctionType]:
+    """The classes' methods of this name that were written in the same script as `function`."""
     methods = []
-    for value in list(function.__globals__.values()):
-        if not inspect.isclass(value):
-            continue
+    for value in classes:
         method = vars(value).get(name)
         if isinstance(method, staticmethod | classmethod):
             method = method.__func__

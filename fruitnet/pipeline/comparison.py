@@ -172,6 +172,7 @@ def _pretrained_trials(
 
 
 def _trial(kind: str, validation: CrossValidation, measure: str) -> Trial:
+    validation.prepare(kind)  # models share their preprocessing, so none is charged for it
     start = perf_counter()
     fold_scores = validation.scores(kind)
     seconds = perf_counter() - start

@@ -25,6 +25,11 @@ class CrossValidation:
         self.seed = seed
         self._encoders: dict[str, list[Encoder]] = {}  # for each preprocessing, one for each split
 
+    def prepare(self, kind: str) -> None:
+        """Learn each split's preprocessing for this kind of model, if that is still to do."""
+        if kind != BASELINE:
+            self._encoders_for(kind)
+
     def scores(self, kind: str) -> list[Scores | RegressionScores]:
         """For each split, the held-out scores of a model that is fitted on the other rows."""
         scores = []

@@ -1,11 +1,9 @@
 """Fitting an encoder and an estimator on some samples, and joining them into a predictor."""
 
-import math
-
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._util.classes import class_numbers
+from .._util.classes import class_numbers, stratified_order
 from ..classic.table.calibration import fit_sharpness
 from ..classic.table.curves import quantile_curve, standard_curve
 from ..engine.randomness import seeded
@@ -85,9 +83,10 @@ def _sharpness(
         return cross_validated_sharpness(samples)
     if kind != "svm":
         return None
-    stride = math.ceil(len(x) / _MOST_CALIBRATED)  # the first rows might all be of one class
-    scores = class_scores(estimator, x[::stride])
-    return fit_sharpness(scores, class_numbers(samples.y[::stride], estimator.classes_))
+    order = stratified_order(samples.y, np.random.default_rng(0))
+    rows = np.sort(order[:_MOST_CALIBRATED])
+    scores = class_scores(estimator, x[rows])
+    return fit_sharpness(scores, class_numbers(samples.y[rows], estimator.classes_))
 
 
 def _positive_class(samples: Samples) -> int:

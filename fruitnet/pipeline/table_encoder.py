@@ -9,12 +9,13 @@ from typing import Any, Self, TypeGuard
 import numpy as np
 import pandas as pd
 
+from .._util.classes import UNKNOWN
 from .._util.registry import savable
 from ..classic.table.curves import CurveFitter
 from ..classic.table.features import MOST_CATEGORIES, TableFeatures
 from ..datasets import Dataset
 from ..datasets.tables import Table, meanings_of
-from ..tables.meaning import TEXT, UNKNOWN, Meaning
+from ..tables.meaning import NOT_REMEMBERED, TEXT, Meaning
 from ..tables.spellings import match_spellings, spelling_key
 from .columns import ID_NAME
 from .inputs import Data, as_folder
@@ -91,7 +92,7 @@ class TableEncoder(TableFeatures):
             unread = [name for name in meanings if frame[name].dtype.kind in _OBJECTS_AND_TIMES]
             meanings = {name: meanings[name] for name in unread}
             data = frame
-        remembered = {name: meanings.get(name, UNKNOWN) for name in self.numbers}
+        remembered = {name: meanings.get(name, NOT_REMEMBERED) for name in self.numbers}
         remembered |= dict.fromkeys([*self.categories, *self.ids], TEXT)
         if label_meaning is not None:
             remembered |= label_meaning
@@ -140,7 +141,7 @@ class TableEncoder(TableFeatures):
             if len(categories) >= MOST_CATEGORIES:  # training had other values too
                 continue
             _, values = pd.factorize(columns[name])
-            new_values = values[match_spellings(values, categories) < 0]
+            new_values = values[match_spellings(values, categories) == UNKNOWN]
             if len(new_values) > 0:
                 notes.append(
                     f"Column {name!r} has values that were absent or rare in training, such as "

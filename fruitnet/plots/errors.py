@@ -8,7 +8,7 @@ from matplotlib.colors import PowerNorm
 from numpy.typing import ArrayLike
 
 from .._util.checks import check_count
-from .._util.classes import as_plain_values, class_numbers
+from .._util.classes import as_plain_values, class_numbers, find_classes
 from .classes import default_classes, has_column_for_each_class, label_of_each_class
 from .pictures import PER_ROW, as_pictures, images
 from .style import LARGEST_FONT, LITERAL, axes, points_per_unit
@@ -40,8 +40,8 @@ def confusion_matrix(
     """
     names, true, predicted = _numbered(y_true, y_predicted, classes)
     count = len(names)
-    counts = np.zeros((count, count), int)
-    np.add.at(counts, (true, predicted), 1)
+    cells = true * count + predicted  # each sample's place in the matrix, row by row
+    counts = np.bincount(cells, minlength=count**2).reshape(count, count)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     longest = min(max(map(len, names)), _LONGEST_NAME)
@@ -147,7 +147,8 @@ def _numbered(
     def numbers(y: np.ndarray) -> np.ndarray:
         if has_column_for_each_class(y):
             return y.argmax(axis=1)
-        return class_numbers(y.ravel(), class_labels)
+        distinct, which = find_classes(y.ravel())
+        return class_numbers(distinct, class_labels)[which]
 
     return [str(name) for name in names], numbers(true), numbers(predicted)
 
@@ -182,5 +183,5 @@ def _labels_of_both(true: np.ndarray, predicted: np.ndarray) -> set:
 
 
 def _labels_in(y: np.ndarray) -> list:
-    """Each sample's label. One-hot rows and scores name no labels."""
-    return [] if has_column_for_each_class(y) else y.ravel().tolist()
+    """The distinct labels. One-hot rows and scores name no labels."""
+    return [] if has_column_for_each_class(y) else list(dict.fromkeys(y.ravel().tolist()))

@@ -57,4 +57,5 @@ def _is_own_generator(thing: object) -> bool:
         return False
     if isinstance(thing, random.SystemRandom):
         return False
-    return thing is not np.random.mtrand._rand and thing is not _owner(random.random)
+    numpys_global = np.random.random.__self__  # type: ignore[attr-defined]
+    return thing is not numpys_global and thing is not _owner(random.random)

@@ -46,7 +46,7 @@ class Meaning:
 TEXT = Meaning("text")
 # A model from an early file format knows only that a column was not text. It was trained in 2027,
 # with two-digit years taken to lie within fifty years of then.
-UNKNOWN = Meaning("unknown", first_year=1977)
+NOT_REMEMBERED = Meaning("unknown", first_year=1977)
 
 
 def agree(choices: Iterable[object]) -> bool:

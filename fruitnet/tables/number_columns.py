@@ -104,7 +104,9 @@ def read_numbers(
     if decimal is None:
         fix = "Save the numbers without thousands marks, or with another count of decimals."
         unique.forbid(is_ambiguous, f"whose mark could be for decimals or thousands. {fix}")
-    uses_comma = needs_comma | is_ambiguous if decimal == "," else needs_comma
+    uses_comma = needs_comma
+    if decimal == ",":
+        uses_comma = needs_comma | is_ambiguous
     values = np.where(uses_comma, by_comma, by_point)
 
     cell_units = np.array([numeral.unit for numeral in filled], object)

@@ -51,7 +51,7 @@ class Augmentation(Layer):
         x = with_channels(images)
         with seeded(seed):
             changed = map_images(lambda chunk: _apply(self, chunk, random_key()), x)
-        return np.asarray(changed, x.dtype).reshape(np.shape(images))
+        return changed.astype(x.dtype, copy=False).reshape(np.shape(images))
 
     def summary(self) -> str:
         if self.parts():

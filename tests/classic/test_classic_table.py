@@ -15,6 +15,7 @@ from support import close, compilations, run_python
 
 import fruitnet as fn
 from fruitnet.classic import TableClassifier, TableRegressor
+from fruitnet.classic.table import ensemble
 from fruitnet.classic.table.calibration import fit_sharpness
 from fruitnet.classic.table.curves import quantile_curve, standard_curve
 from fruitnet.classic.table.folds import assign_folds, merge_groups
@@ -168,3 +169,9 @@ def test_no_fold_splits_a_group(seed):
     folds = pd.Series(assign_folds(merge_groups(first, second), rng.integers(3, size=200)))
     assert folds.nunique() == 5
     assert folds.groupby(first).nunique().max() == folds.groupby(second).nunique().max() == 1
+
+
+def test_binary_columns_take_no_waves_from_the_others():
+    x = np.random.default_rng(0).normal(size=(50, 260))
+    x[:, 250:] = x[:, 250:] > 0
+    assert ensemble._wave_columns(x).tolist() == list(range(250))

@@ -133,3 +133,10 @@ def test_a_search_routes_weights_through_a_pipeline(model):
     assert search.cv_results_["split0_test_score"][0] == expected
     z = StandardScaler().fit_transform(X)
     close(answers(search, X), answers(clone(model).fit(z, Y, FRACTIONS), z))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_weights_that_overflow_when_balanced_are_refused():
+    model = LogisticRegression(class_weight="balanced")
+    with pytest.raises(ValueError, match="add up to"):
+        model.fit([[0], [1], [2], [3]], [0, 0, 1, 1], [1e308] * 4)

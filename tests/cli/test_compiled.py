@@ -31,6 +31,13 @@ def test_the_folder_is_private(folder):
     assert folder.stat().st_mode & 0o077 == 0
 
 
+def test_an_empty_setting_does_not_mean_the_current_folder(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / name)
+    os.environ["FRUITNET_COMPILED"] = ""
+    compiled.keep_compiled_code()
+    assert os.environ["JAX_COMPILATION_CACHE_DIR"] == str(tmp_path / "fruitnet" / "compiled")
+
+
 def test_the_users_own_setting_stands(folder):
     os.environ["JAX_COMPILATION_CACHE_DIR"] = "elsewhere"
     compiled.keep_compiled_code()

@@ -103,6 +103,10 @@ def test_a_wrong_function_is_shown_beside_the_right_result_but_a_number_is_not()
         "class Own:\n def softmax(_, x): return fn.softmax(x)\n"
         "def my_softmax(x): return Own().softmax(x)",
         "class Own:\n def run(_, x): return fn.softmax(x)\nmy_softmax = Own().run",
+        "def my_softmax(x):\n import fruitnet as f\n def softmax(v): return f.softmax(v)\n"
+        " return softmax(x)",
+        "class Unused:\n def softmax(_): pass\n"
+        "def my_softmax(x, library=fn): return library.softmax(x)",
     ],
 )
 def test_a_librarys_function_is_no_answer(code):

@@ -124,6 +124,22 @@ def test_an_svm_is_calibrated_on_all_the_classes_of_a_sorted_table(monkeypatch):
     assert found == pytest.approx(expected, rel=0.25)
 
 
+def test_an_svm_is_calibrated_on_both_classes_of_alternating_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    label = np.arange(1200) % 2
+    a = np.where(label, rng.normal(1.5, 2.5, 1200), rng.normal(-1, 0.4, 1200))
+    table = pd.DataFrame({"a": a, "label": label})
+    expected = train(table, model="svm", refit=True).model.sharpness
+    monkeypatch.setattr(fitting, "_MOST_CALIBRATED", 600)
+    found = train(table, model="svm", refit=True).model.sharpness
+    assert found == pytest.approx(expected, rel=0.3)
+
+
+def test_scores_refuse_a_number_that_is_no_class():
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        fn.pipeline.Scores.of([0, 1, 1, 0], [0, 1, 2, -1], ["a", "b"])
+
+
 def test_columns_are_matched_by_name(result):
     """Their order, case and company do not matter, and a missing one is named."""
     table = harvest()

@@ -1,5 +1,6 @@
 """Augmentation, against SciPy's image functions and inside the training loop."""
 
+import jax
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -160,3 +161,9 @@ def test_augmentations_save_and_load(tmp_path):
 def test_bad_input_is_explained(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_apply_can_be_compiled():
+    x = np.arange(24, dtype=np.float32).reshape(2, 3, 4, 1)
+    flipped = jax.jit(lambda x: Flip(1).apply(x, seed=0))(x)
+    np.testing.assert_array_equal(flipped, x[:, :, ::-1])

@@ -13,7 +13,7 @@ from ..._util.chunks import by_chunks
 from ..._util.classes import stratified_order
 from ..._util.registry import savable
 from ..base import Classifier, Seed, draw_seed
-from ..inputs import Samples
+from ..inputs import MatrixLike
 from ..saving import Learnt
 from ..scaling import centre_and_spread
 from ..threads import threads_for
@@ -102,7 +102,7 @@ class GPClassifier(Classifier):
         self.max_points = max_points
         self.random_state = random_state
 
-    def fit(self, X: Samples, y: ArrayLike) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Learn from samples, a table or a stack of images, and their labels."""
         x = self._begin(X)
         class_numbers = self._learn_classes(y, len(x))
@@ -222,7 +222,7 @@ class GPClassifier(Classifier):
         with threads_for(len(points)):
             return by_chunks(answer, x, max(len(points), width))
 
-    def predict_proba(self, X: Samples) -> np.ndarray:
+    def predict_proba(self, X: MatrixLike) -> np.ndarray:
         """Each class's probability, averaged over `n_samples` draws of the scores.
 
         `predict` gives the class of highest mean score. Any that the draws put ahead of it are

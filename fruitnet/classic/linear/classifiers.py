@@ -14,7 +14,7 @@ from ..._util.registry import savable
 from ...engine.randomness import seeded
 from ...training.run import History
 from ..base import Seed, draw_seed
-from ..inputs import Samples, Table, check_schedule
+from ..inputs import Matrix, MatrixLike, check_schedule
 from ..sample_weights import ClassWeight
 from ..saving import Learnt, check_shape
 from ..scaling import centre_and_spread, centre_that_keeps_sparse, standardised
@@ -69,7 +69,7 @@ class Linear(WeightedClassifier):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Samples, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from samples and their labels. A row of weight 2 counts as two rows.
 
         The samples may be a table, a sparse matrix or a stack of images.
@@ -154,14 +154,14 @@ class Linear(WeightedClassifier):
         shape = (output_count(len(self.classes_)), self.n_features_in_)
         check_shape("coef_", self.coef_, shape)
 
-    def _scores(self, x: Table) -> np.ndarray:
+    def _scores(self, x: Matrix) -> np.ndarray:
         if x.dtype == np.float64:
             products = x @ self.coef_.T
         else:  # NumPy would make a float64 copy of all of x
             products = by_chunks(lambda rows: rows @ self.coef_.T, x, cells=CACHED_CELLS)
         return per_class(products + self.intercept_)
 
-    def decision_function(self, X: Samples) -> np.ndarray:
+    def decision_function(self, X: MatrixLike) -> np.ndarray:
         """Each class's score; with two classes, one number that is positive for the second."""
         scores = self._checked(self._scores, X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
@@ -200,7 +200,7 @@ class LogisticRegression(Linear):
     _loss = staticmethod(cross_entropy)
     _score_size = 4.0  # a lead of 4 is a probability of 98%
 
-    def predict_proba(self, X: Samples) -> np.ndarray:
+    def predict_proba(self, X: MatrixLike) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
         return softmax(self._checked(self._scores, X), axis=1)
 

@@ -24,7 +24,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from scipy import optimize
 
-from ..inputs import Table
+from ..inputs import Matrix
 
 if TYPE_CHECKING:  # a small fit is over before JAX could be imported
     from jax import Array
@@ -103,7 +103,7 @@ class Problem:
     """The training rows, the loss and the penalty, which together fix the best parameters."""
 
     loss: Loss
-    x: Table
+    x: Matrix
     class_numbers: np.ndarray
     class_count: int
     l2: np.ndarray  # the strength of the penalty on each feature's weights

@@ -14,14 +14,12 @@ that feature, and is thrown by a new sample in which it is larger.
 import numpy as np
 
 from ..._util.chunks import chunks
-from ..inputs import Table
+from ..inputs import Matrix
 from ..sample_weights import epoch_length, rows_in_proportion
 from ..training_set import TrainingSet
 
 _OUTLIER_DISTANCES = 4  # well above the 1.5 typical distances in a bell curve's standard deviation
 _MEDIAN_ROWS = 512  # enough to place a median, and quick to sort
-_ROWS_FOR_OWN_SCALE = 30  # on made-up image features, fewer rows gave scales that cost accuracy
-_MANY_FEATURES = 100  # a rough choice; so many are usually pixels or a network's outputs
 
 
 def default_l2(data: TrainingSet, spread: np.ndarray, score_size: float) -> np.ndarray:
@@ -29,15 +27,6 @@ def default_l2(data: TrainingSet, spread: np.ndarray, score_size: float) -> np.n
     row_count = epoch_length(len(data.class_numbers), data.sample_weight)
     typical = typical_distance(data.x, data.sample_weight)
     scale = _without_outliers(spread, typical, row_count)
-
-    is_varying = np.isfinite(typical)
-    if row_count < _ROWS_FOR_OWN_SCALE and np.count_nonzero(is_varying) >= _MANY_FEATURES:
-        # So few rows may all happen to agree on a feature, which says little about new samples.
-        # The other features then set a floor, which sinks to 0 as the rows grow in number.
-        usual_spread = np.median(spread[is_varying])
-        floor = usual_spread * (1 - row_count / _ROWS_FOR_OWN_SCALE)
-        scale = np.maximum(scale, floor)
-
     return data.effective_feature_count() * (scale / score_size) ** 2 / data.total_weight()
 
 
@@ -51,10 +40,11 @@ def _without_outliers(spread: np.ndarray, typical: np.ndarray, row_count: int) -
     rows_per_feature = row_count / len(spread)
     if rows_per_feature >= 1:
         return capped
+    # On a logarithmic scale, go this share of the way from the spread to the cap.
     return spread * (capped / spread) ** rows_per_feature
 
 
-def typical_distance(x: Table, sample_weight: np.ndarray | None = None) -> np.ndarray:
+def typical_distance(x: Matrix, sample_weight: np.ndarray | None = None) -> np.ndarray:
     """How far a column's values usually are from its median, leaving out those that equal it.
 
     It is infinite for a constant column.

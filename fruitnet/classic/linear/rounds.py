@@ -81,7 +81,7 @@ def in_rounds(
         old_value = value
         new_scores = problem.scores(new_parameters)
         new_value = _mean_loss(problem, new_scores) + problem.penalty(new_parameters)
-        small_change = tol * min(max(new_value, negligible_value), _LARGE_VALUE)
+        small_change = tol * np.clip(new_value, negligible_value, _LARGE_VALUE)
         if new_value < old_value + small_change:
             parameters = new_parameters
             scores = new_scores

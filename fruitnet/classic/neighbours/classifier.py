@@ -10,7 +10,7 @@ from ..._util.advice import advised
 from ..._util.checks import check_choice
 from ..._util.registry import savable
 from ..base import Classifier
-from ..inputs import Samples, encode_labels
+from ..inputs import MatrixLike, encode_labels
 from ..saving import Learnt, State
 from .index import Index, Neighbours, as_points, check_k
 from .voting import WEIGHTS, vote
@@ -46,7 +46,7 @@ class KNNClassifier(Classifier):
         self.weights = weights
         self.algorithm = algorithm
 
-    def fit(self, X: Samples, y: ArrayLike) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike) -> Self:
         """Keep a copy of the samples, a table or a stack of images, and their labels."""
         points = as_points(self._begin(X))
         check_choice("weights", self.weights, WEIGHTS)
@@ -56,7 +56,7 @@ class KNNClassifier(Classifier):
         self._points = points
         return self
 
-    def kneighbors(self, X: Samples, k: int | None = None) -> Neighbours:
+    def kneighbors(self, X: MatrixLike, k: int | None = None) -> Neighbours:
         """Distances and training rows of each sample's k neighbours, nearest first.
 
         >>> distances, rows = KNNClassifier(k=1).fit([[0], [30]], [0, 1]).kneighbors([[14]])
@@ -67,7 +67,7 @@ class KNNClassifier(Classifier):
         found = self._index.search(queries, self.k if k is None else k)
         return Neighbours(found.distances, found.rows)
 
-    def predict(self, X: Samples) -> np.ndarray:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """Each sample's label."""
         queries = self._queries(X)
         winners = np.empty(len(queries), int)
@@ -75,7 +75,7 @@ class KNNClassifier(Classifier):
             winners[part], _ = vote(found.distances, self._codes[found.rows], self.weights)
         return self.classes_[winners]
 
-    def predict_proba(self, X: Samples) -> np.ndarray:
+    def predict_proba(self, X: MatrixLike) -> np.ndarray:
         """Each class's share of the vote, in the order of `classes_`.
 
         The winner of a tied vote is raised by one rounding step, so `argmax` agrees with `predict`.
@@ -92,7 +92,7 @@ class KNNClassifier(Classifier):
             np.put_along_axis(result[part], labels, shares, axis=1)
         return result
 
-    def _queries(self, x: Samples) -> np.ndarray:
+    def _queries(self, x: MatrixLike) -> np.ndarray:
         """Check samples to classify, and build the index anew after unpickling or `set_params`."""
         queries = self._read(x)
         check_choice("weights", self.weights, WEIGHTS)

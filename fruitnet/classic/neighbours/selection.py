@@ -9,7 +9,7 @@ from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit, Strati
 
 from ..._util.checks import check_choice, check_count
 from ...engine.randomness import generator
-from ..inputs import Samples, encode_labels, read_samples
+from ..inputs import MatrixLike, encode_labels, read_samples
 from .index import Index, as_points
 from .voting import WEIGHTS, vote
 
@@ -22,7 +22,7 @@ class CrossValidation(NamedTuple):
 
 
 def find_best_k(
-    x: Samples,
+    x: MatrixLike,
     y: ArrayLike,
     k_choices: Iterable[int] = (1, 3, 5, 8, 10, 12, 15, 20, 50, 100),
     folds: int | BaseCrossValidator | BaseShuffleSplit = 5,

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import Tags, TargetTags
 
-from ..inputs import Samples, learn_features, match_features
+from ..inputs import MatrixLike, learn_features, match_features
 from .index import Index, Neighbours, as_points
 
 
@@ -27,11 +27,11 @@ class VPTree:
     True
     """
 
-    def __init__(self, points: Samples, metric: str = "l2") -> None:
+    def __init__(self, points: MatrixLike, metric: str = "l2") -> None:
         self._index = Index(as_points(learn_features(self, points)), metric, "vptree")
         self.distances_computed = np.zeros(0, np.int64)
 
-    def query(self, x: Samples, k: int = 1) -> Neighbours:
+    def query(self, x: MatrixLike, k: int = 1) -> Neighbours:
         """Distances and rows of each sample's k nearest points. Ties go to the earlier row."""
         found = self._index.search(match_features(self, x), k)
         self.distances_computed = found.counts

@@ -21,7 +21,7 @@ from ...storage.decoding import NeedsCode, decode
 from ...storage.encoding import encode
 from ..base import Seed, draw_seed
 from ..fitting import annealed, descend, steps_for
-from ..inputs import Samples, Table, check_schedule
+from ..inputs import Matrix, MatrixLike, check_schedule
 from ..sample_weights import ClassWeight, epoch_length
 from ..saving import Learnt, State, check_shape
 from ..scaling import as_dense, centre_and_spread, centre_that_keeps_sparse, standardised
@@ -98,7 +98,7 @@ class NeuralClassifier(WeightedClassifier):
         self.standardise = standardise
         self.random_state = random_state
 
-    def fit(self, X: Samples, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from samples and their labels. A row of weight 2 counts as two rows.
 
         The samples may be a table, a sparse matrix or a stack of images.
@@ -166,7 +166,7 @@ class NeuralClassifier(WeightedClassifier):
             pixel_weights = data.sample_weight.repeat(pixels_per_sample)
         self.centre_, self.spread_ = centre_and_spread(pixels, pixel_weights)
 
-    def _dense_inputs(self, x: Table) -> np.ndarray:
+    def _dense_inputs(self, x: Matrix) -> np.ndarray:
         """What the network takes: the rows standardised, and in the shape of the samples."""
         inputs = as_dense(x)
         if self.centre_ is not None and self.spread_ is not None:
@@ -198,7 +198,7 @@ class NeuralClassifier(WeightedClassifier):
 
     # Predicting
 
-    def _scores(self, x: Table) -> np.ndarray:
+    def _scores(self, x: Matrix) -> np.ndarray:
         network = self._without_scale_layer()
         class_count = len(self.classes_)
         is_table = len(self.sample_shape_) == 1
@@ -207,7 +207,7 @@ class NeuralClassifier(WeightedClassifier):
             return sparse_scores(network, inputs, offset, class_count)
         return dense_scores(network, x, self._dense_inputs, class_count)
 
-    def predict_proba(self, X: Samples) -> np.ndarray:
+    def predict_proba(self, X: MatrixLike) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
         scores = self._checked(self._scores, X)
         return special.softmax(scores.astype(float), axis=1)

@@ -13,7 +13,7 @@ from scipy import sparse
 from ..._util.arrays import power_of_two
 from ..._util.chunks import by_chunks
 from ...layers import Chain
-from ..inputs import Table
+from ..inputs import Matrix
 from ..sparse_batches import as_sparse_batch, call_on_sparse_batch
 from .model import class_scores
 
@@ -26,7 +26,7 @@ _LEAST_ROW_ENTRIES = 64  # a row counts as so many or more, since its hidden lay
 
 
 def dense_scores(
-    network: Chain, x: Table, as_inputs: Callable[[Table], np.ndarray], class_count: int
+    network: Chain, x: Matrix, as_inputs: Callable[[Matrix], np.ndarray], class_count: int
 ) -> np.ndarray:
     """Each row's scores. `as_inputs` turns a chunk of rows into what the network takes."""
     row_count, feature_count = x.shape
@@ -35,7 +35,7 @@ def dense_scores(
     if row_count == 1:  # this is common enough to deserve a compilation of its own
         fewest_rows = 1
 
-    def chunk_scores(rows: Table) -> np.ndarray:
+    def chunk_scores(rows: Matrix) -> np.ndarray:
         inputs = as_inputs(rows)
         padded_count = max(power_of_two(len(inputs)), fewest_rows)
         padded = inputs.take(np.arange(padded_count), axis=0, mode="clip")  # repeats the last row

@@ -13,7 +13,7 @@ from ..._util.checks import check_count, check_number
 from ..._util.chunks import by_chunks
 from ..._util.registry import savable
 from ..base import Estimator
-from ..inputs import Samples, read_samples
+from ..inputs import MatrixLike, read_samples
 from ..saving import Learnt
 from ..scaling import working_type
 from .moments import shift_for, shifted
@@ -54,7 +54,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.whiten = whiten
         self.weighting = weighting
 
-    def fit(self, X: Samples, y: ArrayLike | None = None) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike | None = None) -> Self:
         """Find the axes of a table or a stack of images."""
         self._learn(self._begin(X))
         return self
@@ -106,11 +106,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             gains[has_variance] /= np.sqrt(variances[has_variance])
         return np.where(has_variance, gains, 0)
 
-    def transform(self, X: Samples) -> np.ndarray:
+    def transform(self, X: MatrixLike) -> np.ndarray:
         """Each sample's place along the axes: float32 for float32 or bytes, and else float64."""
         return self._project(self._read(X))
 
-    def fit_transform(self, X: Samples, y: ArrayLike | None = None) -> np.ndarray:
+    def fit_transform(self, X: MatrixLike, y: ArrayLike | None = None) -> np.ndarray:
         """`fit`, then `transform`, checking the samples only once."""
         x = self._begin(X)
         self._learn(x)
@@ -125,7 +125,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         matrix = matrix.astype(dtype)
         return by_chunks(lambda rows: shifted(rows, shift) @ matrix + offset, x)
 
-    def inverse_transform(self, X: Samples) -> np.ndarray:
+    def inverse_transform(self, X: MatrixLike) -> np.ndarray:
         """The samples, as flat rows, that `transform` would take to `X`."""
         self._check_fitted()
         projected = read_samples(X)

@@ -20,7 +20,7 @@ from ...functions.modes import random_key
 from ...optimisers.state import Optimiser
 from ..base import Estimator, Seed, draw_seed
 from ..fitting import annealed, descend, steps_for
-from ..inputs import Samples, check_schedule
+from ..inputs import MatrixLike, check_schedule
 from ..saving import Learnt
 from ..scaling import working_type
 from ..streams import Stream
@@ -94,7 +94,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.opt = opt
         self.random_state = random_state
 
-    def fit(self, X: Samples, y: ArrayLike | None = None) -> Self:
+    def fit(self, X: MatrixLike, y: ArrayLike | None = None) -> Self:
         """Learn from a table or a stack of images."""
         x = self._in_range(self._begin(X))
         check_schedule(self)
@@ -156,7 +156,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def transform(self, X: Samples) -> np.ndarray:
+    def transform(self, X: MatrixLike) -> np.ndarray:
         """The features: each hidden unit's probability of being on."""
         x = self._in_range(self._read(X))
         weight = self.components_.T.astype(working_type(x))

@@ -27,7 +27,7 @@ _ROWS_LOOKED_AT = 5000  # to find the columns with more than two values; a rough
 _FEW_COLUMNS = 1 / 8  # of all, and so few that needless waves for them cost little
 
 
-class Objective(NamedTuple):
+class Losses(NamedTuple):
     """What the networks learn. Both losses take the networks' outputs and the targets."""
 
     output_count: int
@@ -44,7 +44,7 @@ class Ensemble(NamedTuple):
     validation_outputs: np.ndarray  # for each of those, from the network that left it out
 
 
-def fit_ensemble(x: np.ndarray, y: np.ndarray, folds: np.ndarray, objective: Objective) -> Ensemble:
+def fit_ensemble(x: np.ndarray, y: np.ndarray, folds: np.ndarray, losses: Losses) -> Ensemble:
     """Train a network for each fold, all side by side. `folds` has each row's fold."""
     row_count, feature_count = x.shape
     network_count = int(folds.max()) + 1
@@ -56,9 +56,9 @@ def fit_ensemble(x: np.ndarray, y: np.ndarray, folds: np.ndarray, objective: Obj
         Waves(network_count, feature_count, wave_columns, settings.waves, settings.noise),
         DenseStack(network_count, embedding_width, WIDTH, relu),
         DenseStack(network_count, WIDTH, WIDTH, relu),
-        DenseStack(network_count, WIDTH, objective.output_count),
+        DenseStack(network_count, WIDTH, losses.output_count),
     )
-    training_loss = objective.training_loss
+    training_loss = losses.training_loss
 
     def loss(networks: Chain, x: Array, y: Array) -> Array:
         """A batch holds the first network's rows, then the second's, and so on."""
@@ -72,7 +72,7 @@ def fit_ensemble(x: np.ndarray, y: np.ndarray, folds: np.ndarray, objective: Obj
     batch_rows = _batch_rows(folds, settings)
     data = RowBatches((x, y), batch_rows.ravel(), network_count * settings.batch_size)
     opt = AdamW(settings.learning_rate, BETAS, settings.weight_decay)
-    best = KeepBest(x, y, folds, objective.output_count, objective.validation_loss)
+    best = KeepBest(x, y, folds, losses.output_count, losses.validation_loss)
     callbacks: list[Callable[[Run], None]] = [best, lower_the_rate]
     if settings.may_stop_early:
         callbacks.append(stop_early)
@@ -99,11 +99,14 @@ def _wave_columns(x: np.ndarray) -> np.ndarray:
     sample = x[::stride]
     is_between = (sample > sample.min(axis=0)) & (sample < sample.max(axis=0))
     is_binary = ~is_between.any(axis=0)
-    if is_binary.mean() <= _FEW_COLUMNS:
+    graded = np.flatnonzero(~is_binary)
+    waves_for_graded = Hyperparameters.for_table(len(x), len(graded)).waves
+    waves_for_all = Hyperparameters.for_table(*x.shape).waves
+    if is_binary.mean() <= _FEW_COLUMNS and waves_for_all == waves_for_graded:
         # Which columns look binary can vary with the rows, as for the corner pixels of digits.
         # Taking all of them keeps the networks' shape, so that cross-validation compiles once.
         return np.arange(x.shape[1])
-    return np.flatnonzero(~is_binary)
+    return graded
 
 
 def _batch_rows(folds: np.ndarray, settings: Hyperparameters) -> np.ndarray:

@@ -21,7 +21,7 @@ from ..base import Classifier, Estimator, Seed, draw_seed
 from ..inputs import learn_features, match_features, read_cells
 from ..saving import Learnt
 from .calibration import calibrated_log_loss, fit_margins, fit_sharpness, intervals
-from .ensemble import Ensemble, Objective, fit_ensemble, mean_output
+from .ensemble import Ensemble, Losses, fit_ensemble, mean_output
 from .features import TableFeatures
 from .folds import assign_folds, group_copies, merge_groups
 from .outliers import clip_outliers
@@ -90,14 +90,14 @@ class TableEstimator(Estimator):
 
 
 def _train(
-    x: np.ndarray, y: np.ndarray, groups: ArrayLike | None, objective: Objective, seed: int
+    x: np.ndarray, y: np.ndarray, groups: ArrayLike | None, losses: Losses, seed: int
 ) -> Ensemble:
     """Split the rows into folds, and train a network for each."""
     row_groups = _row_groups(x, groups)
-    is_classification = objective.output_count > 1
+    is_classification = losses.output_count > 1
     with seeded(seed):
         folds = assign_folds(row_groups, y if is_classification else None)
-        return fit_ensemble(x, y, folds, objective)
+        return fit_ensemble(x, y, folds, losses)
 
 
 def _row_groups(x: np.ndarray, given_groups: ArrayLike | None) -> np.ndarray:
@@ -137,8 +137,8 @@ class TableClassifier(TableEstimator, Classifier):
         """Learn from rows and their labels. Copies, and rows of one group, share a fold."""
         x = self._learn_inputs(X)
         y = self._learn_classes(y, len(x)).astype(np.int32)
-        objective = Objective(len(self.classes_), _crossentropy, calibrated_log_loss)
-        ensemble = _train(x, y, groups, objective, draw_seed(self.random_state))
+        losses = Losses(len(self.classes_), _crossentropy, calibrated_log_loss)
+        ensemble = _train(x, y, groups, losses, draw_seed(self.random_state))
         sharpness = fit_sharpness(ensemble.validation_outputs, y[ensemble.validation_rows])
 
         self.model_ = ensemble.networks
@@ -244,7 +244,7 @@ def _fit_standardised(
     if spread == 0:
         spread = 1
     targets = ((y[:, None] - centre) / spread).astype(np.float32)
-    ensemble = _train(x, targets, groups, Objective(1, mse, _squared_error), seed)
+    ensemble = _train(x, targets, groups, Losses(1, mse, _squared_error), seed)
     return _StandardisedFit(ensemble, centre, spread)
 
 

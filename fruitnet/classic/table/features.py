@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..._util.classes import UNKNOWN
 from ..._util.registry import savable
 from ...tables.meaning import Meaning
 from ...tables.spellings import match_spellings, spelling_key
@@ -159,7 +160,7 @@ def _one_hot(column: pd.Series, categories: list[str]) -> np.ndarray:
     """A column for each category. An empty cell, or one with another value, is all zeros."""
     spelling_of_row, spellings = pd.factorize(column, use_na_sentinel=False)
     category_of_spelling = match_spellings(spellings, categories)
-    category_of_spelling[pd.isna(spellings)] = -1
+    category_of_spelling[pd.isna(spellings)] = UNKNOWN
     category_of_row = category_of_spelling[spelling_of_row]
     return category_of_row[:, None] == np.arange(len(categories))
 

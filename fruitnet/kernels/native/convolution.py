@@ -16,10 +16,10 @@ from .vectors import LANES
 Axes = tuple[Axis, Axis]
 
 # Winograd's transforms cost more than they save with fewer channels, or fewer blocks to share the
-# transformed weights, or if over a third of the blocks' outputs lie beyond the image.
+# transformed weights, or if nearly half of the blocks' outputs lie beyond the image.
 _FEWEST_CHANNELS = 16
 _FEWEST_BLOCKS = 32
-_MOST_WASTE = 1.5
+_MOST_WASTE = 1.8
 
 
 def _way(x_shape: tuple[int, ...], weight_shape: tuple[int, ...], axes: Axes) -> Any:

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ... import plots
+from ..._util.classes import rows_by_class
 from ...plots.style import PALETTE
 from ..fitting import fit_predictor
 from ..scores import log_loss
@@ -76,9 +76,8 @@ def _against_samples(result: Result, ax: Axes) -> None:
 
 def _growing_subsets(y: np.ndarray) -> list[np.ndarray]:
     """The rows of some shares of the samples. Each subset has the first two of every class."""
-    rank_in_class = pd.Series(y).groupby(y).cumcount().to_numpy()
-    first_two = np.flatnonzero(rank_in_class < 2)
-    others = np.flatnonzero(rank_in_class >= 2)
+    first_two = np.sort(np.concatenate([rows[:2] for rows in rows_by_class(y)]))
+    others = np.setdiff1d(np.arange(len(y)), first_two)
     order = np.concatenate([first_two, others])
     fewest = max(_FEWEST_TRAINED_ON, len(first_two))
     sizes = [int(share * len(y)) for share in _TRAINING_SHARES]

@@ -31,9 +31,7 @@ _EPOCHS = 3  # this and the batch size are rough choices
 _BATCH_SIZE = 16
 _LEARNING_RATE = 1e-4  # the highest; pretrained weights need only small steps
 _LABEL_SMOOTHING = 0.1  # so that photos which are already right still teach something
-_FOLDS = (
-    8  # one of which is kept aside, as a validation set: to judge the result, and to calibrate it
-)
+_FOLDS = 8  # one is kept aside, to judge the result and to calibrate it
 
 
 @dataclass

@@ -69,9 +69,8 @@ def _namesakes(slots: list[Slot], modules: list[Module]) -> list[Pair]:
 def _counting_order(module: Module) -> tuple[list[str], int]:
     """A key that sorts fc2 before fc10."""
     pieces = re.split(r"(\d+)", module.name)
-    return [
-        piece.zfill(_MOST_DIGITS) if piece.isdigit() else piece for piece in pieces
-    ], module.part
+    padded = [piece.zfill(_MOST_DIGITS) if piece.isdigit() else piece for piece in pieces]
+    return padded, module.part
 
 
 def _check_numbered(slot: Slot, fitting: list[Module]) -> None:
