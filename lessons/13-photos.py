@@ -281,8 +281,9 @@ kitchen_photos = ...  # "a", "b" or "c"
 course.check("kitchen_photos", kitchen_photos)
 
 # %% [markdown]
-# **3.** A faulty camera watches drawn fruit go by on a belt. The fruit may lie any way up, the
-# camera muddles red, green and blue, and half of its pictures come out as negatives.
+# **3.** A faulty camera watches drawn fruit go by on a belt. The fruit may lie any way up. The
+# camera swaps each picture's left and right halves, and muddles red, green and blue. Half of its
+# pictures come out as negatives.
 
 
 # %%
@@ -290,6 +291,7 @@ def faulty_camera(pictures):
     taken = []
     for picture in pictures:
         picture = np.rot90(picture, random.integers(4))
+        picture = np.roll(picture, picture.shape[1] // 2, axis=1)
         picture = picture[:, :, random.permutation(3)]
         if random.random() < 0.5:
             picture = 255 - picture

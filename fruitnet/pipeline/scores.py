@@ -67,7 +67,7 @@ class Scores:
         from sklearn.metrics import confusion_matrix  # slow to import, and predicting needs none
 
         confusion = confusion_matrix(true, predicted, labels=np.arange(len(classes)))
-        if confusion.sum() != len(true):
+        if confusion.sum() != np.size(true):
             raise ValueError(f"Give each sample a class number from 0 to {len(classes) - 1}.")
         class_scores = [_class_scores(confusion, number) for number in range(len(classes))]
         recalls = [scores["recall"] for scores in class_scores if scores["recall"] is not None]

@@ -46,7 +46,7 @@ class Augmentation(Layer):
             x = self.change(x, random_key())
         return x.reshape(np.shape(images))
 
-    def apply(self, images: ArrayLike, seed: int | None = None) -> np.ndarray:
+    def apply(self, images: ArrayLike, seed: int | None = None) -> np.ndarray | Array:
         """Change the images now, keeping their shape and type. Without a seed, follow `fn.seed`."""
         x = with_channels(images)
         with seeded(seed):

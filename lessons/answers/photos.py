@@ -27,7 +27,9 @@ def on_the_belt(namer):
     random = np.random.default_rng(413)
     taken = []
     for picture in unseen.x:
-        muddled = np.rot90(picture, random.integers(4))[:, :, random.permutation(3)]
+        turned = np.rot90(picture, random.integers(4))
+        swapped = np.roll(turned, turned.shape[1] // 2, axis=1)
+        muddled = swapped[:, :, random.permutation(3)]
         taken.append(255 - muddled if random.random() < 0.5 else muddled)
     labels = np.asarray(namer(np.array(taken)))
     if labels.shape != unseen.y.shape:
