@@ -57,16 +57,6 @@ def test_columns_are_matched_by_name_and_units_do_not_matter(model, tmp_path):
         answers(fitted, TABLE)
 
 
-def test_a_column_that_is_binary_only_in_some_rows_costs_no_compilation():
-    x = np.random.default_rng(0).normal(size=(60, 9))
-    y = x[:, 0] > 0
-    TableClassifier().fit(x, y)
-    x[:, -1] = x[:, -1] > 0
-    with compilations() as seen:
-        TableClassifier().fit(x, y).predict(x)
-    assert not seen
-
-
 def test_probabilities_are_near_the_true_ones():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(3000, 4))
@@ -171,7 +161,7 @@ def test_no_fold_splits_a_group(seed):
     assert folds.groupby(first).nunique().max() == folds.groupby(second).nunique().max() == 1
 
 
-def test_binary_columns_take_no_waves_from_the_others():
+def test_binary_columns_get_no_waves():
     x = np.random.default_rng(0).normal(size=(50, 260))
     x[:, 250:] = x[:, 250:] > 0
     assert ensemble._wave_columns(x).tolist() == list(range(250))

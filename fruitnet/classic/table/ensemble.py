@@ -24,7 +24,6 @@ from .layers import DenseStack, Waves
 from .validation import PREDICTION_BATCH, KeepBest, NumPyLoss, outputs_of, stop_early
 
 _ROWS_LOOKED_AT = 5000  # to find the columns with more than two values; a rough choice
-_FEW_COLUMNS = 1 / 8  # of all, and so few that needless waves for them cost little
 
 
 class Losses(NamedTuple):
@@ -98,15 +97,7 @@ def _wave_columns(x: np.ndarray) -> np.ndarray:
     stride = math.ceil(len(x) / _ROWS_LOOKED_AT)
     sample = x[::stride]
     is_between = (sample > sample.min(axis=0)) & (sample < sample.max(axis=0))
-    is_binary = ~is_between.any(axis=0)
-    graded = np.flatnonzero(~is_binary)
-    waves_for_graded = Hyperparameters.for_table(len(x), len(graded)).waves
-    waves_for_all = Hyperparameters.for_table(*x.shape).waves
-    if is_binary.mean() <= _FEW_COLUMNS and waves_for_all == waves_for_graded:
-        # Which columns look binary can vary with the rows, as for the corner pixels of digits.
-        # Taking all of them keeps the networks' shape, so that cross-validation compiles once.
-        return np.arange(x.shape[1])
-    return graded
+    return np.flatnonzero(is_between.any(axis=0))
 
 
 def _batch_rows(folds: np.ndarray, settings: Hyperparameters) -> np.ndarray:
