@@ -268,7 +268,8 @@ def plot_boundaries():
 
 def save_and_load():
     job, path = Job(1, 784, 1337, 911, 10), f"{FOLDER.name}/model"
-    peer = {"PyTorch": lambda: torch.save(job.net.state_dict(), path) or torch.load(path)}
+    theirs = f"{path}.pt"
+    peer = {"PyTorch": lambda: torch.save(job.net.state_dict(), theirs) or torch.load(theirs)}
     return lambda: fn.save(job.model, path) or fn.load(path), peer
 
 

@@ -1,6 +1,7 @@
 """A progress bar for work that lasts over a second, in a terminal or a notebook."""
 
 import sys
+import threading
 import time
 from typing import Any, Self
 
@@ -8,14 +9,19 @@ from .notebooks import is_in_notebook
 
 
 class Progress:
-    """Shows nothing when standard error is piped, or until `delay` seconds have passed."""
+    """Shows nothing when standard error is piped, or until `delay` seconds have passed.
+
+    Only the main thread draws, since bars that are drawn at once would garble each other.
+    """
 
     delay = 1.0
 
     def __init__(self, label: str, total: int | None, wanted: bool = True) -> None:
         self.label, self.total = label, total
         self.in_notebook = is_in_notebook()
-        self.is_visible = wanted and (self.in_notebook or sys.stderr.isatty())
+        has_screen = self.in_notebook or sys.stderr.isatty()
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        self.is_visible = wanted and has_screen and is_main_thread
         self.due = time.monotonic() + self.delay
         self.bar: Any = None
         self.output: Any = None

@@ -1,13 +1,16 @@
 """Scoring several kinds of model on the same splits."""
 
+import os
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from .._util.threads import map_in_threads
 from .fitting import fit_predictor, learn_encoder, preprocessing_of
 from .predictor import Encoder
-from .references import thread_limit
+from .references import ROWS_FOR_THREADS, thread_limit
 from .samples import Samples
 from .scores import RegressionScores, Scores
 from .splits import Split
@@ -32,19 +35,28 @@ class CrossValidation:
 
     def scores(self, kind: str) -> list[Scores | RegressionScores]:
         """For each split, the held-out scores of a model that is fitted on the other rows."""
-        scores = []
+        score = partial(self._fold_scores, kind)
         with thread_limit(kind, self.samples):
-            for fold, (training_rows, held_out_rows) in enumerate(self.splits):
-                training = self.samples[training_rows]
-                held_out = self.samples[held_out_rows]
-                if kind == BASELINE:
-                    outputs = _baseline_outputs(training, len(held_out))
-                else:
-                    encoder = self._encoders_for(kind)[fold]
-                    model = fit_predictor(kind, encoder, training, self.seed)
-                    outputs = model.outputs(held_out.x)
-                scores.append(_scores(held_out, outputs))
-        return scores
+            first = score(0)  # by itself, since it compiles the code that the others then run
+            others = map_in_threads(score, range(1, len(self.splits)), self._threads(kind))
+        return [first, *others]
+
+    def _threads(self, kind: str) -> int:
+        """The networks of a small table keep only one core busy, so several folds train at once."""
+        is_small_table = not self.samples.are_photos and len(self.samples) < ROWS_FOR_THREADS
+        if kind == "mlp" and is_small_table:
+            return os.process_cpu_count() or 1
+        return 1
+
+    def _fold_scores(self, kind: str, fold: int) -> Scores | RegressionScores:
+        training_rows, held_out_rows = self.splits[fold]
+        training = self.samples[training_rows]
+        held_out = self.samples[held_out_rows]
+        if kind == BASELINE:
+            return _scores(held_out, _baseline_outputs(training, len(held_out)))
+        encoder = self._encoders_for(kind)[fold]
+        model = fit_predictor(kind, encoder, training, self.seed)
+        return _scores(held_out, model.outputs(held_out.x))
 
     def _encoders_for(self, kind: str) -> list[Encoder]:
         preprocessing = preprocessing_of(kind, self.samples)

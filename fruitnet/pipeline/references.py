@@ -11,7 +11,7 @@ from .samples import Samples
 REFERENCES = ("boosting", "forest", "linear")
 
 # The trees of a smaller table are so quick to grow that threads mostly wait for one another.
-_ROWS_FOR_THREADS = 5000
+ROWS_FOR_THREADS = 5000
 
 
 def reference_estimator(kind: str, samples: Samples, seed: int) -> BaseEstimator:
@@ -21,7 +21,7 @@ def reference_estimator(kind: str, samples: Samples, seed: int) -> BaseEstimator
     if kind == "linear":
         return linear_model.Ridge()
     if kind == "forest":
-        threads = -1 if len(samples) >= _ROWS_FOR_THREADS else 1  # -1 means one for each core
+        threads = -1 if len(samples) >= ROWS_FOR_THREADS else 1  # -1 means one for each core
         if samples.is_regression:
             return ensemble.RandomForestRegressor(n_jobs=threads, random_state=seed)
         return ensemble.RandomForestClassifier(n_jobs=threads, random_state=seed)
@@ -35,6 +35,6 @@ def reference_estimator(kind: str, samples: Samples, seed: int) -> BaseEstimator
 
 def thread_limit(kind: str, samples: Samples) -> AbstractContextManager[object]:
     """A context that keeps boosting to one thread on a small table. It has no setting for that."""
-    if kind == "boosting" and len(samples) < _ROWS_FOR_THREADS:
+    if kind == "boosting" and len(samples) < ROWS_FOR_THREADS:
         return threadpool_limits(1, user_api="openmp")
     return nullcontext()

@@ -135,6 +135,15 @@ def test_an_svm_is_calibrated_on_both_classes_of_alternating_rows(monkeypatch):
     assert found == pytest.approx(expected, rel=0.3)
 
 
+@pytest.mark.slow
+def test_folds_that_train_at_once_score_as_they_do_in_turn(monkeypatch):
+    def scores(cores):
+        monkeypatch.setattr("os.process_cpu_count", lambda: cores)
+        return [trial.log_loss for trial in compare(harvest(), models=["mlp"])]
+
+    assert scores(1) == scores(4)
+
+
 def test_scores_refuse_a_number_that_is_no_class():
     with pytest.raises(ValueError, match="from 0 to 1"):
         fn.pipeline.Scores.of([0, 1, 1, 0], [0, 1, 2, -1], ["a", "b"])
