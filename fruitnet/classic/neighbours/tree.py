@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._util.chunks import chunks
 from .brute_force import TINY, distances
 
 LEAF_SIZE = 24  # the most points in a node that is not split; a rough choice
@@ -71,7 +72,7 @@ class Tree:
         rows = self.order[node.start : node.stop]
         vantage = self._pick_vantage(rows)
         others = rows[rows != vantage]
-        from_vantage = distances(self.metric, self.points[vantage], self.points[others])
+        from_vantage = self._distances_from(vantage, others)
         by_distance = np.argsort(from_vantage, kind="stable")
 
         self.order[node.start] = vantage
@@ -82,6 +83,13 @@ class Tree:
             self.order[child.start : child.stop] = child_rows
             self.shells[child.number] = from_vantage[half[0]], from_vantage[half[-1]], child_rows[0]
             self.split(child)
+
+    def _distances_from(self, vantage: int, rows: np.ndarray) -> np.ndarray:
+        """A few rows at a time, since the differences are float64 even if the points are bytes."""
+        found = np.empty(len(rows))
+        for part in chunks(len(rows), self.points.shape[1]):
+            found[part] = distances(self.metric, self.points[vantage], self.points[rows[part]])
+        return found
 
     def _pick_vantage(self, rows: np.ndarray) -> int:
         """The furthest of a few points from one other. Shells around an outer point cut cleanly."""

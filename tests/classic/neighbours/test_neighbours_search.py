@@ -1,6 +1,7 @@
 """Every way of searching must give what direct float64 subtraction gives, bit for bit."""
 
 import pickle
+import tracemalloc
 
 import jax
 import numpy as np
@@ -377,3 +378,13 @@ def test_sorted_points_do_not_defeat_the_scan():
     x = np.arange(50_000.0)[:, None]
     method = scan.Scan(x, "l1", Projection("l1", x.mean(axis=0)))
     assert method.search(x[-20:], 1).counts.max() < 5000
+
+
+def test_a_tree_of_long_rows_is_built_in_little_memory():
+    points = np.random.default_rng(0).integers(0, 256, (200, 50_000), np.uint8)
+    make_tree = VPTree
+    tracemalloc.start()
+    make_tree(points)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 5 * points.nbytes

@@ -165,7 +165,7 @@ def _are_all_about_as_far(points: np.ndarray, metric: str, probes: np.ndarray) -
     """Whether the nearest points are too far for a tree to prune. Then none need be compiled."""
     sample = _sample(points, max(_SAMPLE_ROWS))
     nearest = Scan(sample, metric).search(probes, 1).distances
-    typical = distances(metric, probes[:, None], sample[:_PROBES])
+    typical = [distances(metric, probe, sample[:_PROBES]) for probe in probes]
     return bool(np.median(nearest) > _HOPELESS_NEARNESS * np.median(typical))
 
 
