@@ -38,16 +38,29 @@ def draw_panel(ax, rows, title):
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def draw(ratios):
+def group_by_area(ratios):
+    """The ratios of each area, starting with the area whose warm median is worst."""
     by_area = defaultdict(list)
     for ratio in ratios:
         by_area[ratio.area].append(ratio)
     areas = sorted(by_area, key=lambda area: median(each.warm for each in by_area[area]))
+    return {area: by_area[area] for area in areas}
+
+
+def draw(by_area):
     figure, (warm, cold) = plt.subplots(1, 2, sharey=True, figsize=(10, 6), layout="constrained")
-    draw_panel(warm, [[each.warm for each in by_area[area]] for area in areas], "Warm")
-    draw_panel(cold, [[each.cold for each in by_area[area]] for area in areas], "The first run")
-    warm.set_yticks(range(len(areas)), areas)
+    draw_panel(warm, [[each.warm for each in row] for row in by_area.values()], "Warm")
+    draw_panel(cold, [[each.cold for each in row] for row in by_area.values()], "The first run")
+    warm.set_yticks(range(len(by_area)), list(by_area))
     figure.savefig(CHART, dpi=100)
+
+
+def print_medians(by_area):
+    print(f"{'':28}{'jobs':>6}{'median, warm':>14}{'median, cold':>14}{'worst, warm':>14}")
+    for area, ratios in by_area.items():
+        warm = [each.warm for each in ratios]
+        cold = [each.cold for each in ratios]
+        print(f"{area:28}{len(ratios):6}{median(warm):14.2f}{median(cold):14.2f}{min(warm):14.2f}")
 
 
 def main():
@@ -55,7 +68,8 @@ def main():
     parser.add_argument("--lost", action="store_true", help="order by the seconds that are lost")
     options = parser.parse_args()
     ratios = recorded()
-    draw(ratios)
+    by_area = group_by_area(ratios)
+    draw(by_area)
     if options.lost:
         ratios.sort(key=lambda ratio: ratio.seconds_lost, reverse=True)
     else:
@@ -63,6 +77,8 @@ def main():
     print(f"{'':28}{'lost, s':>8}  {HEADINGS}")
     for ratio in ratios:
         print(f"{ratio.area:28}{max(ratio.seconds_lost, 0):8.2f}  {ratio}")
+    print()
+    print_medians(by_area)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF
+from sklearn.metrics import accuracy_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale
@@ -171,16 +172,16 @@ def linear_svm(l2=1e-4):
 
 
 def gp(amplitude=10.0, length_scale=7.0):
-    """A GP with a fixed kernel: time to fit 2,000 digits and label 1,000; test accuracy."""
+    """A GP with a fixed kernel: time to fit 2,000 digits and label 1,000; their accuracy."""
+    new, truth = (part[:1000] for part in mnist("test"))
 
     def fit_and_label(model):
-        model.fit(*(part[:2000] for part in mnist())).predict(mnist("test")[0][:1000])
-        return model
+        return model.fit(*(part[:2000] for part in mnist())).predict(new)
 
     peer = partial(GaussianProcessClassifier, amplitude**2 * RBF(length_scale), optimizer=None)
     ours = classic.GPClassifier(amplitude=amplitude, length_scale=length_scale, random_state=0)
     contenders = {"fruitnet": ours, "one-job": peer(), "all-jobs": peer(n_jobs=-1)}
-    return fit_and_label, accuracy, contenders
+    return fit_and_label, partial(accuracy_score, truth), contenders
 
 
 def rbm(epochs=3):

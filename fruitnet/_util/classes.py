@@ -50,9 +50,13 @@ def rows_by_class(numbers: np.ndarray, rows: np.ndarray | None = None) -> list[n
     """
     if rows is None:
         rows = np.arange(len(numbers))
-    in_class_order = rows[np.argsort(numbers[rows], kind="stable")]
     class_ends = np.bincount(numbers[rows]).cumsum()
-    return np.split(in_class_order, class_ends[:-1])
+    return np.split(_sorted_by_class(rows, numbers), class_ends[:-1])
+
+
+def _sorted_by_class(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """The rows of class 0, then those of class 1, and so on. Each class keeps its order."""
+    return rows[np.argsort(numbers[rows], kind="stable")]
 
 
 def stratified_order(numbers: np.ndarray, generator: np.random.Generator) -> np.ndarray:
@@ -63,8 +67,7 @@ def stratified_order(numbers: np.ndarray, generator: np.random.Generator) -> np.
     >>> np.bincount(numbers[first_half]).tolist()
     [2, 1]
     """
-    rows = generator.permutation(len(numbers))
-    rows = rows[np.argsort(numbers[rows], kind="stable")]
+    rows = _sorted_by_class(generator.permutation(len(numbers)), numbers)
     sizes = np.bincount(numbers)
     starts = np.cumsum(sizes) - sizes
     # Lay each class out at equal gaps between 0 and 1, from a random start, and read off all.

@@ -6,12 +6,13 @@ import time
 from typing import Any, Self
 
 from .notebooks import is_in_notebook
+from .threads import HelperThread
 
 
 class Progress:
     """Shows nothing when standard error is piped, or until `delay` seconds have passed.
 
-    Only the main thread draws, since bars that are drawn at once would garble each other.
+    fruitnet's helper threads show none, since bars that are drawn at once garble each other.
     """
 
     delay = 1.0
@@ -20,8 +21,8 @@ class Progress:
         self.label, self.total = label, total
         self.in_notebook = is_in_notebook()
         has_screen = self.in_notebook or sys.stderr.isatty()
-        is_main_thread = threading.current_thread() is threading.main_thread()
-        self.is_visible = wanted and has_screen and is_main_thread
+        is_helper = isinstance(threading.current_thread(), HelperThread)
+        self.is_visible = wanted and has_screen and not is_helper
         self.due = time.monotonic() + self.delay
         self.bar: Any = None
         self.output: Any = None

@@ -1,10 +1,20 @@
 """Spreading short tasks over threads, in a way that Ctrl-C can always stop."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import Thread
 from typing import Any
+
+
+class HelperThread(Thread):
+    """A thread that `map_in_threads` has started, as opposed to one of the user's."""
+
+
+def core_count() -> int:
+    """How many cores this process may use."""
+    return os.process_cpu_count() or 1
 
 
 def map_in_threads[T, R](task: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
@@ -29,7 +39,8 @@ def map_in_threads[T, R](task: Callable[[T], R], items: Sequence[T], threads: in
                     errors[place] = error
                     waiting.clear()
 
-    others = [Thread(target=work, daemon=True) for _ in range(min(threads, len(items)) - 1)]
+    helper_count = min(threads, len(items)) - 1
+    others = [HelperThread(target=work, daemon=True) for _ in range(helper_count)]
     try:
         for thread in others:
             thread.start()

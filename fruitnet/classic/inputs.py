@@ -27,7 +27,7 @@ type Matrix = np.ndarray | sparse.csr_array
 type Reader = Callable[[MatrixLike], Matrix | pd.DataFrame]
 
 LARGEST = 1e150  # beyond this, a sum of squares can overflow float64
-_NUMBER_KINDS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
+NUMBER_KINDS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
 _FEW_CLASSES = 20  # a rough choice; up to so many different fractions may well be labels
 
 
@@ -193,14 +193,14 @@ def _as_numbers(x: MatrixLike) -> np.ndarray:
     if type(values) is np.ndarray and _is_table_of_numbers(values):
         return values
     array = check_array(x, allow_nd=True, ensure_all_finite=False, input_name="X")
-    if array.dtype.kind not in _NUMBER_KINDS:
+    if array.dtype.kind not in NUMBER_KINDS:
         # A missing date or duration would convert to a huge negative number.
         array = np.where(pd.isna(array), np.nan, array.astype(np.float64))
     return _with_nan_where_masked(array, x)
 
 
 def _is_table_of_numbers(array: np.ndarray) -> bool:
-    return array.dtype.kind in _NUMBER_KINDS and array.ndim > 1 and array.size > 0
+    return array.dtype.kind in NUMBER_KINDS and array.ndim > 1 and array.size > 0
 
 
 def _is_in_range(x: np.ndarray) -> bool:

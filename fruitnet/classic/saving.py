@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..training.run import History
+from .inputs import NUMBER_KINDS
 
 #: The attributes that fitting sets. For an array of numbers, the names of its axes; axes of one
 #: name have one length, and "features" is `n_features_in_`. For anything else, None.
@@ -18,7 +19,6 @@ type State = dict[str, Any]
 _FEATURE_ATTRIBUTES = ("sample_shape_", "n_features_in_", "feature_names_in_")
 _TRAINING_HISTORY = ("losses", "epoch_ends")
 _VALIDATION_HISTORY = ("validation_losses", "validation_steps")  # in files from version 4 on
-_NUMBER_KINDS = "buif"  # NumPy's codes for booleans, unsigned and signed integers, and floats
 
 
 def state_of(estimator: BaseEstimator, learnt: Learnt) -> State:
@@ -96,7 +96,7 @@ def _check_arrays(estimator: BaseEstimator, learnt: Learnt) -> None:
 
 def check_shape(name: str, array: object, shape: tuple[int | str, ...]) -> None:
     """Refuse a saved attribute that is not an array of numbers of this shape."""
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in _NUMBER_KINDS:
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in NUMBER_KINDS:
         raise ValueError(f"{name} is not an array of numbers")
     if array.shape != shape:
         raise ValueError(f"{name} has shape {array.shape}, where {shape} is needed")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._util.threads import map_in_threads
+from .._util.threads import core_count, map_in_threads
 from .dataset import Dataset
 from .folders import list_classes
 from .pictures import Shape, read_into, shape
@@ -100,9 +100,8 @@ def _decode(files: list[str], target: Shape, max_bytes: int) -> tuple[np.ndarray
 def _threads(files: list[str]) -> int:
     """How many threads should decode these files."""
     sizes = [os.path.getsize(file) for file in _evenly_spaced(files, _FILES_FOR_SIZE)]
-    cores = os.cpu_count()
-    if cores is not None and np.mean(sizes) > _LARGE_FILE_BYTES:
-        return min(cores, _MOST_THREADS)
+    if np.mean(sizes) > _LARGE_FILE_BYTES:
+        return min(core_count(), _MOST_THREADS)
     return 1
 
 

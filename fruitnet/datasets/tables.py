@@ -22,7 +22,7 @@ from ..tables.layout import Expected, Layout
 from ..tables.meaning import Meaning, agree
 from ..tables.numbering import Numbered
 from ..tables.sheets import UNNAMED, Grid, read_cells
-from ..tables.spellings import match_spellings, name_key
+from ..tables.spellings import match_spellings, name_key, refuse_repeated
 from .dataset import Dataset
 
 LABEL_NAMES = ("label", "class", "target")
@@ -279,6 +279,7 @@ class Table:
             spellings = unique.texts if self.is_file else unique.cells  # a frame keeps its types
             classes = sorted_classes(spellings, unique.counts(), str(column.name), any_numbers)
         classes = list(classes)
+        refuse_repeated(classes)
         class_of_cell = match_spellings(unique.texts, classes)
         y = class_of_cell[unique.codes]
         forbid(column, y == UNKNOWN, f"which is not one of the classes: {listed(classes)}")

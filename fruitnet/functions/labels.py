@@ -26,7 +26,7 @@ def onehot(x: Any, labels: Iterable[Any], default: Any = _NONE) -> np.ndarray:
     array([False,  True, False])
     """
     if not hasattr(x, "shape"):
-        return _rows([x], _listed(labels), default)[0]
+        return _rows([x], _checked_classes(labels), default)[0]
     if x.shape:
         raise ValueError(f"onehot takes one label, but got shape {x.shape}. Use onehotbatch.")
     return onehotbatch(x, labels, default)
@@ -39,7 +39,7 @@ def onehotbatch(xs: ArrayLike, labels: Iterable[Any], default: Any = _NONE) -> A
     array([[0, 0, 1],
            [1, 0, 0]])
     """
-    classes = _listed(labels)
+    classes = _checked_classes(labels)
     if xs is not None and concrete(xs) is None:
         return _compiled_rows(as_jax(xs), classes, default)
     refuse_masked(xs)
@@ -64,7 +64,7 @@ def _compiled_rows(xs: Any, classes: list[Any], default: Any) -> Any:
     return jnp.where(is_known, hits, np.nan)  # inside a user's own jit, nothing can raise
 
 
-def _listed(labels: Any) -> list[Any]:
+def _checked_classes(labels: Any) -> list[Any]:
     if isinstance(labels, int):
         raise TypeError(f"labels lists the classes: pass range({labels}), not {labels}.")
     if isinstance(labels, set | frozenset) and any(isinstance(c, str) for c in labels):
@@ -110,7 +110,7 @@ def onecold(y: ArrayLike, labels: Iterable[Any] | None = None) -> Any:
     if np.isnan(scores).any():
         where = tuple(np.argwhere(np.isnan(scores))[0].tolist())
         raise ValueError(f"The score at {where} is NaN. Check the model's input for NaN.")
-    classes = _listed(range(scores.shape[-1]) if labels is None else labels)
+    classes = _checked_classes(range(scores.shape[-1]) if labels is None else labels)
     if len(classes) != scores.shape[-1]:
         raise ValueError(
             f"There are {len(classes)} labels, but {scores.shape[-1]} scores on the last axis "

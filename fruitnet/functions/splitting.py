@@ -96,7 +96,7 @@ def undersample(data: Any, classes: Any = None, shuffle: bool = True) -> Any:
 
 def _rows_of_classes(data: Any, classes: Any) -> list[np.ndarray]:
     count = count_samples(data)
-    numbers = _own_classes(data) if classes is None else _class_numbers(classes)
+    numbers = _own_classes(data) if classes is None else _read_classes(classes)
     if numbers is None or not 0 < len(numbers) == count:
         raise ValueError(
             f"Give a label or a one-hot row for each of the {count} samples, as the second "
@@ -132,7 +132,7 @@ def _classes_to_share(data: Any, count: int, shuffle: bool, stratified: Any) -> 
     if stratified is None or stratified is True:
         classes = _own_classes(data)
     else:
-        classes = _class_numbers(stratified)
+        classes = _read_classes(stratified)
     if classes is None and stratified is None:
         return None
     if classes is None or len(classes) != count:
@@ -140,7 +140,7 @@ def _classes_to_share(data: Any, count: int, shuffle: bool, stratified: Any) -> 
     return classes
 
 
-def _class_numbers(labels: Any) -> np.ndarray | None:
+def _read_classes(labels: Any) -> np.ndarray | None:
     labels = np.asarray(labels)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
@@ -158,7 +158,7 @@ def _own_classes(data: Any) -> np.ndarray | None:
     labels = data[-1] if isinstance(data, tuple) and len(data) > 1 else getattr(data, "y", None)
     if labels is None or not len(labels) or is_ragged(labels):
         return None
-    return _class_numbers(labels)
+    return _read_classes(labels)
 
 
 def _part(data: Any, pieces: Any, shuffle: bool) -> Any:

@@ -6,7 +6,7 @@ Small jobs are left to XLA, so that a small model never waits for numba to load.
 
 import math
 import sys
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -103,7 +103,7 @@ def convolve(
     axes = _geometry(lengths, weight, flip, stride, pad, dilation)
     x = jnp.asarray(x, weight.dtype)
     if x.ndim == 5:
-        depth = volumes.Depth(lengths[0], len(weight), stride[0], dilation[0], pad[0])
+        depth = volumes.Depth.of(lengths, weight, stride, dilation, pad)
         images = volumes.as_images(x, depth, groups)
     else:
         images = _as_images(x)
@@ -132,13 +132,12 @@ def spread(
     if x.ndim < 5:
         images_shape = shape if len(shape) == 4 else (shape[0], 1, *shape[1:])
         return transposed(_as_images(x), kernel, bias, axes, images_shape).reshape(shape)
-    # For volumes, go back through both halves of `convolve`.
-    depth = volumes.Depth(x.shape[1], len(weight), stride[0], dilation[0], pad[0])
-    as_images = partial(volumes.as_images, depth=depth, groups=groups)
-    volume = jax.ShapeDtypeStruct(shape, x.dtype)
-    images_shape = jax.eval_shape(as_images, volume).shape
-    images = transposed(jax.lax.collapse(x, 0, 2), kernel, None, axes, images_shape)
-    (y,) = jax.linear_transpose(as_images, volume)(images)
+
+    def spread_images(images: Array, images_shape: Sizes) -> Array:
+        return transposed(images, kernel, None, axes, images_shape)
+
+    depth = volumes.Depth.of(x.shape[1:-1], weight, stride, dilation, pad)
+    y = volumes.spread(spread_images, x, shape, depth, groups)
     return y if bias is None else y + bias
 
 

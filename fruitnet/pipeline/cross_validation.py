@@ -1,13 +1,12 @@
 """Scoring several kinds of model on the same splits."""
 
-import os
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from .._util.threads import map_in_threads
+from .._util.threads import core_count, map_in_threads
 from .fitting import fit_predictor, learn_encoder, preprocessing_of
 from .predictor import Encoder
 from .references import ROWS_FOR_THREADS, thread_limit
@@ -45,7 +44,7 @@ class CrossValidation:
         """The networks of a small table keep only one core busy, so several folds train at once."""
         is_small_table = not self.samples.are_photos and len(self.samples) < ROWS_FOR_THREADS
         if kind == "mlp" and is_small_table:
-            return os.process_cpu_count() or 1
+            return core_count()
         return 1
 
     def _fold_scores(self, kind: str, fold: int) -> Scores | RegressionScores:
@@ -53,10 +52,10 @@ class CrossValidation:
         training = self.samples[training_rows]
         held_out = self.samples[held_out_rows]
         if kind == BASELINE:
-            return _scores(held_out, _baseline_outputs(training, len(held_out)))
+            return _baseline_scores(training, held_out)
         encoder = self._encoders_for(kind)[fold]
         model = fit_predictor(kind, encoder, training, self.seed)
-        return _scores(held_out, model.outputs(held_out.x))
+        return model.scores_of(model.outputs(held_out.x), held_out.y)
 
     def _encoders_for(self, kind: str) -> list[Encoder]:
         preprocessing = preprocessing_of(kind, self.samples)
@@ -71,17 +70,12 @@ class CrossValidation:
         return self._encoders[preprocessing]
 
 
-def _baseline_outputs(training: Samples, count: int) -> np.ndarray:
-    """The same answer `count` times: the mean label, or each class's share as its probability."""
+def _baseline_scores(training: Samples, held_out: Samples) -> Scores | RegressionScores:
+    """The scores of always answering the mean label, or each class's share as its probability."""
     if training.is_regression:
-        return np.full(count, training.y.mean())
-    return np.tile(training.class_shares, (count, 1))
-
-
-def _scores(held_out: Samples, outputs: np.ndarray) -> Scores | RegressionScores:
-    if held_out.is_regression:
-        return RegressionScores.of(held_out.y, outputs)
-    return Scores.of_probabilities(held_out.y, outputs, held_out.classes)
+        return RegressionScores.of(held_out.y, np.full(len(held_out), training.y.mean()))
+    probabilities = np.tile(training.class_shares, (len(held_out), 1))
+    return Scores.of_probabilities(held_out.y, probabilities, held_out.classes)
 
 
 def _pad_to_one_width(encoders: list[Encoder]) -> list[Encoder]:

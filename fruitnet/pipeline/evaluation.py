@@ -33,10 +33,9 @@ def evaluate(
     with errors_naming_file(data):
         if isinstance(model, RegressionPredictor):
             x, y = _read_with_numbers(model, data, label, encoding)
-            predicted = model.outputs(x)
-            return RegressionScores.of(y, predicted, model.estimator.intervals_around(predicted))
-        x, y = _read_with_classes(model, data, label, encoding)
-        return Scores.of_probabilities(y, model.outputs(x), model.classes)
+        else:
+            x, y = _read_with_classes(model, data, label, encoding)
+        return model.scores_of(model.outputs(x), y)
 
 
 def _read_with_classes(

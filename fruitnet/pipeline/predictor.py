@@ -13,12 +13,14 @@ from .._util.checks import check_number
 from .._util.chunks import chunks
 from .._util.registry import savable
 from ..classic.inputs import encode_labels
+from ..classic.linear.model import per_class
 from ..datasets.tables import errors_naming_file
 from ..tables.meaning import Meaning
 from .inputs import Data
 from .photo_encoder import PhotoEncoder
 from .predictions import NewRows, class_columns, number_columns
 from .samples import Classes, Unencoded
+from .scores import RegressionScores, Scores
 from .table_encoder import TableEncoder
 
 type Encoder = TableEncoder | PhotoEncoder
@@ -140,6 +142,10 @@ class Predictor(ClassifierMixin, TrainedModel):
         probabilities[:, self.estimator.classes_] = of_fitted_classes
         return probabilities
 
+    def scores_of(self, outputs: np.ndarray, y: np.ndarray) -> Scores:
+        """How well these `outputs` match the true class numbers."""
+        return Scores.of_probabilities(y, outputs, self.classes)
+
     def _check_threshold(self, threshold: float | None) -> None:
         if threshold is None:
             return
@@ -190,14 +196,14 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
         return self.estimator.predict(x)
 
+    def scores_of(self, outputs: np.ndarray, y: np.ndarray) -> RegressionScores:
+        """How well these `outputs`, and the intervals around them, match the true numbers."""
+        return RegressionScores.of(y, outputs, self.estimator.intervals_around(outputs))
+
     def __repr__(self) -> str:
         return f"RegressionPredictor({type(self.estimator).__name__}, label: {self.label!r})"
 
 
 def class_scores(linear: BaseEstimator, x: np.ndarray) -> np.ndarray:
     """A linear model's score for each class, also when there are two."""
-    scores = linear.decision_function(x)
-    if scores.ndim == 2:
-        return scores
-    # Of two classes, scikit-learn scores only the second, by how far it is ahead of the first.
-    return np.column_stack([np.zeros_like(scores), scores])
+    return per_class(linear.decision_function(x).reshape(len(x), -1))

@@ -136,7 +136,7 @@ def train(
     return Result(
         model=final_model,
         scored_model=scored_model,
-        scores=_scores(scored_model, held_out, outputs),
+        scores=scored_model.scores_of(outputs, held_out.y),
         kind=kind,
         ignored=training.metadata.ignored | ignored,
         findings=findings + findings_on_model(held_out, outputs),
@@ -178,11 +178,3 @@ def _fine_tuned_encoder(model: Predictor | RegressionPredictor) -> PretrainedEnc
     if isinstance(model.encoder, PretrainedEncoder) and model.encoder.is_fine_tuned:
         return model.encoder
     return None
-
-
-def _scores(
-    model: Predictor | RegressionPredictor, held_out: Samples, outputs: np.ndarray
-) -> Scores | RegressionScores:
-    if isinstance(model, RegressionPredictor):
-        return RegressionScores.of(held_out.y, outputs, model.estimator.intervals_around(outputs))
-    return Scores.of_probabilities(held_out.y, outputs, held_out.classes)

@@ -79,12 +79,10 @@ class OwnTable:
     def __init__(self, table: PathOrFrame, name: str | None = None) -> None:
         """`name` is what the learner calls a file, if `table` is the path of a copy."""
         self.table = table
-        self.is_file = isinstance(table, str | os.PathLike)
-        if name is not None:
-            self.path = name
-        elif isinstance(table, str | os.PathLike):
-            self.path = os.path.abspath(os.path.expanduser(table))
-        self.title = Path(self.path).name if self.is_file else "Your data frame"
+        self.path: str | None = None  # a data frame has none
+        if isinstance(table, str | os.PathLike):
+            self.path = os.path.abspath(os.path.expanduser(table)) if name is None else name
+        self.title = "Your data frame" if self.path is None else Path(self.path).name
         try:
             with errors_naming_file(table):
                 self._find_columns(Table(table))
@@ -122,7 +120,7 @@ class OwnTable:
             data = read_table(self.table, label, features=[across, up])
         except (ValueError, OSError) as error:
             raise self._named(error) from None
-        if self.is_file:
+        if self.path is not None:
             table = f"table = {self.path!r}"
         else:
             table = "table = given  # the data frame that you gave fn.playground"
@@ -131,7 +129,7 @@ class OwnTable:
 
     def _named(self, error: Exception) -> ValueError:
         """The error, with the learner's name for the file in place of its path."""
-        if self.is_file:
+        if self.path is not None:
             return ValueError(str(error).replace(str(self.table), self.title))
         return ValueError(f"{self.title}: {error}")
 

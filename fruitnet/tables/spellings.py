@@ -54,6 +54,19 @@ def match_spellings(cells: Iterable[object], values: Iterable[object]) -> np.nda
     return indices
 
 
+def refuse_repeated(classes: Iterable[object]) -> None:
+    """Refuse two classes that are spellings of one value, since no cell would match the second."""
+    spelling_of: dict[str, object] = {}
+    for name in classes:
+        key = spelling_key(name)
+        if key in spelling_of:
+            raise ValueError(
+                f"the classes {spelling_of[key]!r} and {name!r} differ in no more than case or "
+                "spacing, so labels cannot tell them apart. Merge them, or rename one."
+            )
+        spelling_of[key] = name
+
+
 def _loose_key(key: str) -> str | float:
     """A number's value, or any other text in lower case.
 

@@ -26,6 +26,12 @@ def test_a_spelling_that_fits_two_classes_is_refused(read):
         read("x,y\n1.5,AA\n2.5,aA\n", classes=["AA", "Aa"])
 
 
+@pytest.mark.parametrize("classes", [["pear", "fig", "pear"], ["pear", "fig", " Pear"], [7, "7"]])
+def test_two_classes_that_are_spelt_alike_are_refused(read, classes):
+    with pytest.raises(ValueError, match="cannot tell them apart"):
+        read(f"x,y\n1.5,{classes[0]}\n2.5,{classes[-1]}\n", classes=classes)
+
+
 def test_missing_columns_and_classes_are_named(read):
     with pytest.raises(ValueError, match=r"no column 'friut'. Did you mean 'fruit'"):
         read(CLEAN, "friut")

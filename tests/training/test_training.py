@@ -15,6 +15,7 @@ from support import LABELS, X, Y, close, loss, network, run_python, weights
 
 import fruitnet as fn
 from fruitnet._util.progress import Progress
+from fruitnet._util.threads import HelperThread
 from fruitnet.engine import feeding
 from fruitnet.engine.randomness import seeded
 
@@ -285,6 +286,23 @@ def test_progress_shows_on_a_terminal_and_only_for_long_work(terminal, monkeypat
     monkeypatch.setattr(Progress, "delay", 0)
     fn.train(loss, network(), [(X, Y)] * 3, fn.Descent(), callbacks=lambda _: time.sleep(0))
     assert ("3/3" in screen.getvalue()) == terminal
+
+
+def test_progress_shows_in_a_users_thread_but_not_in_a_helper(monkeypatch):
+    screen = type("Screen", (io.StringIO,), {"isatty": lambda _: True})()
+    monkeypatch.setattr("sys.stderr", screen)
+    monkeypatch.setattr(Progress, "delay", 0)
+
+    def work(label):
+        with Progress(label, 1) as bar:
+            bar.show(1)
+
+    for kind, label in (threading.Thread, "user"), (HelperThread, "helper"):
+        thread = kind(target=work, args=[label])
+        thread.start()
+        thread.join()
+    assert "user" in screen.getvalue()
+    assert "helper" not in screen.getvalue()
 
 
 @pytest.mark.needs_engine

@@ -27,11 +27,14 @@ def standard_curve(values: np.ndarray) -> Curve:
         low = values.min()
         high = values.max()
     knots = np.array(fences(low, high))
-    clipped = values.clip(*knots)
-    deviation = clipped.std()
-    if deviation == 0:
-        deviation = 1
-    return knots, (knots - clipped.mean()) / deviation
+    mean, deviation = mean_and_deviation(values.clip(*knots))
+    return knots, (knots - mean) / deviation
+
+
+def mean_and_deviation(values: np.ndarray) -> tuple[float, float]:
+    """What standardises a column. The deviation of a constant one counts as 1."""
+    deviation = float(values.std())
+    return float(values.mean()), deviation if deviation > 0 else 1.0
 
 
 def quantile_curve(values: np.ndarray) -> Curve:

@@ -21,6 +21,7 @@ from ..base import Classifier, Estimator, Seed, draw_seed
 from ..inputs import learn_features, match_features, read_cells
 from ..saving import Learnt
 from .calibration import calibrated_log_loss, fit_margins, fit_sharpness, intervals
+from .curves import mean_and_deviation
 from .ensemble import Ensemble, Losses, fit_ensemble, mean_output
 from .features import TableFeatures
 from .folds import assign_folds, group_copies, merge_groups
@@ -239,10 +240,7 @@ class _StandardisedFit(NamedTuple):
 def _fit_standardised(
     x: np.ndarray, y: np.ndarray, groups: ArrayLike | None, seed: int
 ) -> _StandardisedFit:
-    centre = y.mean()
-    spread = y.std()
-    if spread == 0:
-        spread = 1
+    centre, spread = mean_and_deviation(y)
     targets = ((y[:, None] - centre) / spread).astype(np.float32)
     ensemble = _train(x, targets, groups, Losses(1, mse, _squared_error), seed)
     return _StandardisedFit(ensemble, centre, spread)

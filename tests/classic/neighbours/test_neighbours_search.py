@@ -380,6 +380,17 @@ def test_sorted_points_do_not_defeat_the_scan():
     assert method.search(x[-20:], 1).counts.max() < 5000
 
 
+def test_a_search_of_long_rows_is_planned_in_little_memory():
+    points = np.random.default_rng(0).integers(0, 256, (64, 50_000), np.uint8)
+    probes = points[:16] ^ 1
+    plan._are_all_about_as_far(points, "l2", probes)  # compiling takes memory too
+    tracemalloc.start()
+    plan._are_all_about_as_far(points, "l2", probes)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10 * points.nbytes  # all the probes' differences at once would take 60 times
+
+
 def test_a_tree_of_long_rows_is_built_in_little_memory():
     points = np.random.default_rng(0).integers(0, 256, (200, 50_000), np.uint8)
     make_tree = VPTree
