@@ -15,9 +15,8 @@ from jax import Array
 from ..._util.machine_code import THREADS, inline
 from .bridge import Kernel
 from .dense import matmul
-from .patches import CACHE_LINE
-from .pointers import at, first
-from .tiles import ROWS, Numbers, Rows, add_product, multiply
+from .pointers import at, first, floats
+from .tiles import ROWS, WIDE, Numbers, Rows, product
 from .vectors import (
     LANES,
     clear,
@@ -52,9 +51,24 @@ def _plan(samples: int, time: int, weight: Array) -> tuple[int, Sizes, tuple[int
     return math.ceil(samples / task_samples), sizes, (THREADS, task_samples * rows + LANES)
 
 
-def _spaced(weight: Array) -> Array:
-    """Longer rows, since rows that lie a power of two apart crowd each other in the cache."""
-    return jnp.pad(weight, ((0, 0), (0, CACHE_LINE)))
+def _in_panels(weight: Array) -> Array:
+    """The weight cut into panels of `WIDE` columns, which lie one after another in memory.
+
+    Every step reads all of it, and the processor fetches ahead only what it reads in order.
+    """
+    depth, width = weight.shape
+    padded = jnp.pad(weight, ((0, 0), (0, -width % WIDE)))
+    return padded.reshape(depth, -1, WIDE).transpose(1, 0, 2)
+
+
+@inline
+def _times_panels(c: Rows, a: Numbers, panels: Any, shape: Any, is_added: bool) -> None:
+    """`product`, for a B that comes from `_in_panels`."""
+    height, depth, width = shape
+    for column in range(0, width, WIDE):
+        panel = Rows(at(panels, column * depth), WIDE)
+        panel_shape = height, depth, min(WIDE, width - column)
+        product(Rows(at(c.data, column), c.rows), a, panel, panel_shape, floats(0), is_added)
 
 
 @jax.custom_vjp
@@ -75,7 +89,7 @@ def _forward(
     tasks, sizes, scratch = _plan(samples, time, weight)
     steps = (samples, time, sizes.units)
     kept_shape = (samples * time if keep else THREADS, _KEPT, sizes.units)
-    inputs = from_input, _spaced(weight.T), h, c, lengths
+    inputs = from_input, _in_panels(weight.T), h, c, lengths
     shapes = [steps, h.shape, c.shape, kept_shape, scratch]
     outputs, last_h, last_c, kept, _ = _recur(tasks, (*sizes, keep), inputs, shapes)
     return (outputs, last_h, last_c), (weight, h, lengths, outputs, kept)
@@ -89,7 +103,7 @@ def _backward(saved: Any, slopes: Any) -> Any:
     is_lstm = sizes.gates == 4  # its gates have the same slopes by both of their parts
     shapes = [gates, (1,) if is_lstm else gates, h.shape, h.shape, scratch]
     d_input, d_recurrent, dh, dc, _ = _recur_back(
-        tasks, sizes, (_spaced(weight), lengths, kept, *slopes), shapes
+        tasks, sizes, (_in_panels(weight), lengths, kept, *slopes), shapes
     )
     h_before = jnp.concatenate([h[:, None], outputs[:, :-1]], 1).reshape(-1, units)
     d_weight = matmul(d_input if is_lstm else d_recurrent, h_before, transpose_a=True)
@@ -188,9 +202,9 @@ def _recur(task: int, thread: int, arrays: Any, sizes: Any) -> int:
     units, width, is_keeping = s.units, s.gates * s.units, sizes[5]
     top, count, h, c = _begin(task, s, h, c, first_h, first_c)
     from_h = at(scratch, thread * (s.task_samples * width + LANES))
-    weights = Rows(weight, width + CACHE_LINE)
     for t in range(s.time):
-        multiply(Rows(from_h, width), Numbers(h, units, 1), weights, (count, units, width))
+        states = Numbers(h, units, 1)
+        _times_panels(Rows(from_h, width), states, weight, (count, units, width), False)
         for n in range(count):
             step = (top + n) * s.time + t
             if t >= lengths[top + n]:
@@ -214,7 +228,6 @@ def _recur_back(task: int, thread: int, arrays: Any, sizes: Any) -> int:
     units, width = s.units, s.gates * s.units
     top, count, dh, dc = _begin(task, s, dh, dc, last_dh, last_dc)
     d_from_h = at(scratch, thread * (s.task_samples * width + LANES))
-    weights = Rows(weight, units + CACHE_LINE)
     for t in range(s.time - 1, -1, -1):
         for n in range(count):
             step = (top + n) * s.time + t
@@ -229,5 +242,5 @@ def _recur_back(task: int, thread: int, arrays: Any, sizes: Any) -> int:
                 _gru_back(*known, own_input, own, units)
             copy(own_input if s.gates == 4 else at(d_recurrent, step * width), own, width)
         slopes = Numbers(d_from_h, width, 1)
-        add_product(Rows(dh, units), slopes, weights, (count, width, units))
+        _times_panels(Rows(dh, units), slopes, weight, (count, width, units), True)
     return 0
