@@ -41,7 +41,7 @@ _LARGEST_SHIFT = 1 / 16  # of the shorter side
 def fit_estimator(kind: str, x: np.ndarray, samples: Samples, seed: int) -> BaseEstimator:
     """An estimator of this kind, fitted on `x`, which is the samples once encoded."""
     if kind in REFERENCES:
-        return reference_estimator(kind, samples, seed).fit(x, samples.y)
+        return reference_estimator(kind, x, samples, seed).fit(x, samples.y)
     if kind == "pretrained":
         return fit_classifier(x, samples.y)
     if samples.is_regression:

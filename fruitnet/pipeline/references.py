@@ -12,10 +12,11 @@ REFERENCES = ("boosting", "forest", "linear")
 
 # The trees of a smaller table are so quick to grow that threads mostly wait for one another.
 ROWS_FOR_THREADS = 5000
+_MOST_BINS = 255  # boosting's default, and its limit
 
 
-def reference_estimator(kind: str, samples: Samples, seed: int) -> BaseEstimator:
-    """An estimator that is not yet fitted."""
+def reference_estimator(kind: str, x: np.ndarray, samples: Samples, seed: int) -> BaseEstimator:
+    """An estimator that is yet to be fitted on `x`, which is the samples once encoded."""
     from sklearn import ensemble, linear_model  # slow to import, and only `compare` needs them
 
     if kind == "linear":
@@ -25,12 +26,25 @@ def reference_estimator(kind: str, samples: Samples, seed: int) -> BaseEstimator
         if samples.is_regression:
             return ensemble.RandomForestRegressor(n_jobs=threads, random_state=seed)
         return ensemble.RandomForestClassifier(n_jobs=threads, random_state=seed)
+    bins = _bins_needed(x)
     if samples.is_regression:
-        return ensemble.HistGradientBoostingRegressor(random_state=seed)
+        return ensemble.HistGradientBoostingRegressor(max_bins=bins, random_state=seed)
     # To stop early it sets aside a part of each class, and fails if one has a single row.
     has_lone_row = 1 in np.bincount(samples.y)
     early_stopping = False if has_lone_row else "auto"
-    return ensemble.HistGradientBoostingClassifier(early_stopping=early_stopping, random_state=seed)
+    return ensemble.HistGradientBoostingClassifier(
+        max_bins=bins, early_stopping=early_stopping, random_state=seed
+    )
+
+
+def _bins_needed(x: np.ndarray) -> int:
+    """A bin for each value of a column. More would grow the same trees, only more slowly."""
+    bins = 2  # the fewest that scikit-learn takes
+    for column in x.T:
+        bins = max(bins, len(np.unique(column)))
+        if bins >= _MOST_BINS:
+            return _MOST_BINS
+    return bins
 
 
 def thread_limit(kind: str, samples: Samples) -> AbstractContextManager[object]:

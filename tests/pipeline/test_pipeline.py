@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn import datasets, metrics
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -17,6 +18,9 @@ import fruitnet as fn
 from fruitnet.engine.randomness import generator
 from fruitnet.pipeline import compare, evaluate, fitting, kinds, train
 from fruitnet.pipeline.models import fit_estimator
+from fruitnet.pipeline.reading import table_samples
+from fruitnet.pipeline.references import reference_estimator
+from fruitnet.pipeline.samples import Metadata
 from fruitnet.pipeline.table_encoder import TableEncoder
 
 FILES = Path(__file__).parent.parent / "files"
@@ -142,6 +146,18 @@ def test_folds_that_train_at_once_score_as_they_do_in_turn(monkeypatch):
         return [trial.log_loss for trial in compare(harvest(), models=["mlp"])]
 
     assert scores(1) == scores(4)
+
+
+@pytest.mark.parametrize("value_count", [2, 9, 400])
+def test_boosting_answers_as_it_does_at_its_defaults(value_count):
+    rng = np.random.default_rng(0)
+    x = rng.integers(value_count, size=(500, 3)).astype(np.float32)
+    y = (x[:, 0] + rng.normal(0, value_count / 3, 500) > x[:, 1]).astype(int)
+    samples = table_samples(pd.DataFrame(x), y, [0, 1], "label", Metadata())
+    ours = reference_estimator("boosting", x, samples, seed=0).set_params(max_iter=5)
+    default = HistGradientBoostingClassifier(max_iter=5, random_state=0)
+    new = x + rng.normal(size=x.shape)
+    assert (ours.fit(x, y).predict_proba(new) == default.fit(x, y).predict_proba(new)).all()
 
 
 def test_scores_refuse_a_number_that_is_no_class():
