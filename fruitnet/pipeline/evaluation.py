@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+from .._util.classes import UNKNOWN, class_numbers
 from ..datasets import Dataset
 from ..datasets.tables import Table, errors_naming_file
 from ..tables.cells import distinct
@@ -12,7 +13,7 @@ from .inputs import Data
 from .labels import drop_rows
 from .photo_encoder import PhotoEncoder
 from .predictor import Predictor, RegressionPredictor
-from .samples import Unencoded
+from .samples import Classes, Unencoded
 from .scores import RegressionScores, Scores
 
 
@@ -42,8 +43,8 @@ def _read_with_classes(
     model: Predictor, data: Data, label: str | None, encoding: str | None
 ) -> tuple[Unencoded, np.ndarray]:
     if isinstance(data, Dataset):
-        y = match_spellings(data.classes, model.classes)[data.y]
-        is_unknown = y < 0
+        y = _numbers_in_model(data.classes, model.classes)[data.y]
+        is_unknown = y == UNKNOWN
         if is_unknown.any():
             first_unknown = data.y[is_unknown][0]
             raise ValueError(f"The model has no class {data.classes[first_unknown]!r}.")
@@ -59,6 +60,12 @@ def _read_with_classes(
         _leave_out(table, is_rare, "of a class that was too rare to learn")
     y, _ = table.labels(model.classes)
     return model.encoder.features_in(table), y
+
+
+def _numbers_in_model(names: list[str], classes: Classes) -> np.ndarray:
+    """Each name's class number. An exact match comes first, as Cat and cat may be two folders."""
+    exact = class_numbers(names, classes)
+    return np.where(exact == UNKNOWN, match_spellings(names, classes), exact)
 
 
 def _read_with_numbers(

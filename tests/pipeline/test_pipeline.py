@@ -160,6 +160,13 @@ def test_boosting_answers_as_it_does_at_its_defaults(value_count):
     assert (ours.fit(x, y).predict_proba(new) == default.fit(x, y).predict_proba(new)).all()
 
 
+def test_a_data_sets_classes_that_differ_only_in_case_are_scored_apart():
+    y = np.arange(40) % 2
+    x = 10 * y[:, None] + np.random.default_rng(0).normal(size=(40, 2))
+    data = fn.datasets.Dataset(x, y, ["Cat", "cat"])
+    assert fn.pipeline.evaluate(train(data, model="knn").model, data).accuracy == 1
+
+
 def test_scores_refuse_a_number_that_is_no_class():
     with pytest.raises(ValueError, match="from 0 to 1"):
         fn.pipeline.Scores.of([0, 1, 1, 0], [0, 1, 2, -1], ["a", "b"])
