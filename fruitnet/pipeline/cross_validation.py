@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._util.threads import core_count, map_in_threads
+from .evaluation import scores_of
 from .fitting import fit_predictor, learn_encoder, preprocessing_of
 from .predictor import Encoder
 from .references import ROWS_FOR_THREADS, thread_limit
@@ -55,7 +56,7 @@ class CrossValidation:
             return _baseline_scores(training, held_out)
         encoder = self._encoders_for(kind)[fold]
         model = fit_predictor(kind, encoder, training, self.seed)
-        return model.scores_of(model.outputs(held_out.x), held_out.y)
+        return scores_of(model, model.outputs(held_out.x), held_out.y)
 
     def _encoders_for(self, kind: str) -> list[Encoder]:
         preprocessing = preprocessing_of(kind, self.samples)

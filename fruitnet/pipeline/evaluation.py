@@ -36,7 +36,18 @@ def evaluate(
             x, y = _read_with_numbers(model, data, label, encoding)
         else:
             x, y = _read_with_classes(model, data, label, encoding)
-        return model.scores_of(model.outputs(x), y)
+        return scores_of(model, model.outputs(x), y)
+
+
+def scores_of(
+    model: Predictor | RegressionPredictor, outputs: np.ndarray, y: np.ndarray
+) -> Scores | RegressionScores:
+    """How well a model's `outputs` match the true class numbers, or the true numbers."""
+    if isinstance(model, Predictor):
+        return Scores.of_probabilities(y, outputs, model.classes)
+    if hasattr(model.estimator, "intervals_around"):
+        return RegressionScores.of(y, outputs, model.estimator.intervals_around(outputs))
+    return RegressionScores.of(y, outputs)  # scikit-learn's reference models give no intervals
 
 
 def _read_with_classes(

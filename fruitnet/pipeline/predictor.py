@@ -20,7 +20,6 @@ from .inputs import Data
 from .photo_encoder import PhotoEncoder
 from .predictions import NewRows, class_columns, number_columns
 from .samples import Classes, Unencoded
-from .scores import RegressionScores, Scores
 from .table_encoder import TableEncoder
 
 type Encoder = TableEncoder | PhotoEncoder
@@ -142,10 +141,6 @@ class Predictor(ClassifierMixin, TrainedModel):
         probabilities[:, self.estimator.classes_] = of_fitted_classes
         return probabilities
 
-    def scores_of(self, outputs: np.ndarray, y: np.ndarray) -> Scores:
-        """How well these `outputs` match the true class numbers."""
-        return Scores.of_probabilities(y, outputs, self.classes)
-
     def _check_threshold(self, threshold: float | None) -> None:
         if threshold is None:
             return
@@ -195,10 +190,6 @@ class RegressionPredictor(RegressorMixin, TrainedModel):
 
     def of_encoded(self, x: np.ndarray) -> np.ndarray:
         return self.estimator.predict(x)
-
-    def scores_of(self, outputs: np.ndarray, y: np.ndarray) -> RegressionScores:
-        """How well these `outputs`, and the intervals around them, match the true numbers."""
-        return RegressionScores.of(y, outputs, self.estimator.intervals_around(outputs))
 
     def __repr__(self) -> str:
         return f"RegressionPredictor({type(self.estimator).__name__}, label: {self.label!r})"

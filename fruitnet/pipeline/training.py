@@ -8,6 +8,7 @@ import numpy as np
 
 from ..datasets.tables import errors_naming_file
 from ..engine.randomness import seeded
+from .evaluation import scores_of
 from .findings import findings_on_data, findings_on_model
 from .fitting import fit_predictor, learn_encoder
 from .inputs import Data, FilePath, NetworkOptions, TableOptions
@@ -136,7 +137,7 @@ def train(
     return Result(
         model=final_model,
         scored_model=scored_model,
-        scores=scored_model.scores_of(outputs, held_out.y),
+        scores=scores_of(scored_model, outputs, held_out.y),
         kind=kind,
         ignored=training.metadata.ignored | ignored,
         findings=findings + findings_on_model(held_out, outputs),
