@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._util.chunks import chunks
+from ..._util.chunks import by_chunks
 from .brute_force import TINY, distances
 
 LEAF_SIZE = 24  # the most points in a node that is not split; a rough choice
 VANTAGE_CANDIDATES = 32  # about how many points are tried as a vantage point; a rough choice
+_DIFFERENCES_AT_ONCE = 2**18  # 2 MB of float64
 
 # The columns of `Tree.shells`.
 LOW, HIGH, FIRST_ROW = range(3)
@@ -86,10 +87,11 @@ class Tree:
 
     def _distances_from(self, vantage: int, rows: np.ndarray) -> np.ndarray:
         """A few rows at a time, since the differences are float64 even if the points are bytes."""
-        found = np.empty(len(rows))
-        for part in chunks(len(rows), self.points.shape[1]):
-            found[part] = distances(self.metric, self.points[vantage], self.points[rows[part]])
-        return found
+
+        def measure(some_rows: np.ndarray) -> np.ndarray:
+            return distances(self.metric, self.points[vantage], self.points[some_rows])
+
+        return by_chunks(measure, rows, self.points.shape[1], _DIFFERENCES_AT_ONCE)
 
     def _pick_vantage(self, rows: np.ndarray) -> int:
         """The furthest of a few points from one other. Shells around an outer point cut cleanly."""

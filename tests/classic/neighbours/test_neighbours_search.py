@@ -393,9 +393,8 @@ def test_a_search_of_long_rows_is_planned_in_little_memory():
 
 def test_a_tree_of_long_rows_is_built_in_little_memory():
     points = np.random.default_rng(0).integers(0, 256, (200, 50_000), np.uint8)
-    make_tree = VPTree
     tracemalloc.start()
-    make_tree(points)
+    VPTree(points)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 5 * points.nbytes
